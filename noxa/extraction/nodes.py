@@ -1,0 +1,124 @@
+"""The document model: every reader (HTML, PDF, Word, sheets) builds it, every renderer reads it.
+
+Text in these nodes is plain and unescaped, with whitespace already collapsed outside code.
+"""
+
+from __future__ import annotations
+
+from typing import Literal, TypeAlias
+
+from msgspec import Struct
+
+
+class Styled(Struct):
+    style: Literal["emphasis", "strong", "strike", "superscript", "subscript"]
+    children: list[Inline]
+
+
+class Hyperlink(Struct):
+    href: str
+    children: list[Inline]
+
+
+class Picture(Struct):
+    src: str
+    alt: str
+
+
+class InlineCode(Struct):
+    code: str
+
+
+class InlineMath(Struct):
+    tex: str
+
+
+class FootnoteReference(Struct):
+    label: str
+
+
+class LineBreak(Struct):
+    pass
+
+
+Inline: TypeAlias = (
+    str | Styled | Hyperlink | Picture | InlineCode | InlineMath | FootnoteReference | LineBreak
+)
+
+
+class Heading(Struct):
+    level: int
+    children: list[Inline]
+    # The fragment that leads to this heading in the source page.
+    anchor: str | None = None
+
+
+class Paragraph(Struct):
+    children: list[Inline]
+
+
+class Code(Struct):
+    code: str
+    language: str | None = None
+
+
+class Math(Struct):
+    tex: str
+
+
+class ItemList(Struct):
+    items: list[list[Block]]
+    # The first number of a numbered list; None for bullets.
+    start: int | None = None
+
+
+class Quote(Struct):
+    blocks: list[Block]
+    # The kind of admonition, such as "note" or "warning"; None for a quotation.
+    callout: str | None = None
+
+
+class Table(Struct):
+    """A rectangular grid: every row has the same number of cells."""
+
+    rows: list[list[list[Inline]]]
+    has_header: bool = True
+
+
+class Footnote(Struct):
+    label: str
+    blocks: list[Block]
+
+
+class Rule(Struct):
+    pass
+
+
+class PageStart(Struct):
+    """Where a numbered page of a PDF begins, kept so that text can be cited."""
+
+    number: int
+
+
+class Verbatim(Struct):
+    """A stretch of a markdown, text or JSON file, which passes through untouched."""
+
+    source: str
+    plain_text: str
+    # Set when the stretch is one markdown heading, so that such files have sections too.
+    heading: Heading | None = None
+
+
+Block: TypeAlias = (
+    Heading
+    | Paragraph
+    | Code
+    | Math
+    | ItemList
+    | Quote
+    | Table
+    | Footnote
+    | Rule
+    | PageStart
+    | Verbatim
+)
