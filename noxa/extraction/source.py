@@ -29,6 +29,8 @@ class ContentOptions(Struct, frozen=True):
     only_main_content: bool = False
     # `html`, `llm` and `chunks` each add their rendering to the Page's content.
     format: Format = "markdown"
+    # Fill the chunks beside another format.
+    chunks: bool = False
     chunk_size: int = 2000
 
 
