@@ -1,0 +1,1 @@
+"""Choosing which text of a page is its content."""
