@@ -2,6 +2,11 @@
 
 from __future__ import annotations
 
+import re
+from functools import lru_cache
+
+from noxa.extraction.parsing import Element, text_of
+
 HEADING_TAGS = frozenset({"h1", "h2", "h3", "h4", "h5", "h6"})
 
 # Elements that end the run of text before them and start a new one.
@@ -16,3 +21,68 @@ UNSEEN_TAGS = frozenset(
     """audio canvas datalist embed head iframe input link map meta noembed noframes object
     script select source style svg template textarea title track video""".split()
 )
+
+_HIDING_CLASSES = frozenset({"hidden", "d-none", "is-hidden", "u-hidden", "hide", "mw-editsection"})
+_SCREEN_READER_CLASSES = frozenset(
+    """sr-only visually-hidden visuallyhidden screen-reader-text screen-reader-only show-for-sr
+    u-visually-hidden u-sr-only element-invisible assistive-text a-offscreen""".split()
+)
+# "hidden md:block" and "d-none d-md-block" are hidden on small screens only.
+_SHOWN_ON_WIDE_SCREENS = re.compile(
+    r"(?:\b(?:sm|md|lg|\d?xl|tablet|desktop):!?|\bd-(?:sm|md|lg|x?xl)-)"
+    r"(?:block|flex|inline|grid|table|contents|not-sr-only)"
+)
+_HIDING_STYLE = re.compile(r"(?<![\w-])(?:display\s*:\s*none|visibility\s*:\s*hidden)", re.I)
+_FOLDED_NAME = re.compile(
+    r"accordion|collaps|(?<![a-z])(?:tabs?(?:[-_]*(?:pane|panel|content|item|body))|faq|answer"
+    r"|spoiler|read-?more|toggle[-_]*content)",
+    re.I,
+)
+_NOT_CONTENT_NAME = re.compile(r"nav|menu|modal|dropdown|form", re.I)
+_MAX_SCRIPT_NOTICE_LENGTH = 500
+_SCRIPT_NOTICE = re.compile(r"java\s?script|\bJS\b", re.I)
+
+
+def is_hidden(element: Element) -> bool:
+    """Whether the element's own markup keeps it from a reader. It is then no block boundary.
+
+    What one click unfolds (a tab, an accordion) counts as shown. So does `aria-hidden`, which
+    hides from screen readers only, and `<noscript>`, unless it only asks for JavaScript.
+    """
+    for name, value in element.items():
+        if name == "class":
+            hides = class_hides(value)
+        elif name == "style":
+            hides = _HIDING_STYLE.search(value) is not None
+        else:
+            hides = name == "hidden" and value != "until-found"
+        if hides:
+            return not _unfolds(element)
+    return element.tag == "noscript" and asks_for_scripts(element)
+
+
+@lru_cache(maxsize=8192)
+def class_hides(classes: str) -> bool:
+    names = classes.split()
+    if _HIDING_CLASSES.isdisjoint(names) and _SCREEN_READER_CLASSES.isdisjoint(names):
+        return False
+    return _SHOWN_ON_WIDE_SCREENS.search(classes) is None
+
+
+def is_for_screen_readers(element: Element) -> bool:
+    return not _SCREEN_READER_CLASSES.isdisjoint(element.get("class", "").split())
+
+
+def asks_for_scripts(noscript: Element) -> bool:
+    text = " ".join(text_of(noscript).split())
+    return len(text) < _MAX_SCRIPT_NOTICE_LENGTH and _SCRIPT_NOTICE.search(text) is not None
+
+
+def _unfolds(element: Element) -> bool:
+    # Pages hide the whole body until their scripts have run.
+    if element.tag in ("html", "body", "main") or element.get("role") in ("tabpanel", "region"):
+        return True
+    if element.tag not in BLOCK_TAGS or is_for_screen_readers(element):
+        return False
+    names = f"{element.get('class', '')} {element.get('id', '')}"
+    return _FOLDED_NAME.search(names) is not None and _NOT_CONTENT_NAME.search(names) is None

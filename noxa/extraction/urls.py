@@ -2,9 +2,17 @@
 
 from __future__ import annotations
 
+import re
+
 from ada_url import join_url, normalize_url
 
 from noxa.extraction.parsing import Element
+
+_SAFE_SCHEMES = frozenset(
+    "ftp ftps geo http https irc ircs magnet mailto news sms tel xmpp".split()
+)
+_SCHEME = re.compile(r"([A-Za-z][A-Za-z0-9+.-]*):")
+_IGNORED_IN_SCHEME = re.compile(r"[\x00-\x20]+")
 
 
 class UrlResolver:
@@ -34,3 +42,12 @@ class UrlResolver:
             url = None if self.base else href.strip()
         self._resolved[href] = url
         return url
+
+
+def is_safe(url: str) -> bool:
+    """Whether following the URL only fetches or addresses something, and runs nothing."""
+    if url.startswith(("https://", "http://")):
+        return True
+    # Browsers skip whitespace and control characters when they read a scheme.
+    scheme = _SCHEME.match(_IGNORED_IN_SCHEME.sub("", url))
+    return scheme is None or scheme[1].lower() in _SAFE_SCHEMES

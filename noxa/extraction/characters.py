@@ -1,0 +1,21 @@
+"""Text as it may be stored and shown: no control characters, and whitespace in order."""
+
+from __future__ import annotations
+
+import re
+
+_CONTROLS = r"\x00-\x08\x0b-\x1f\x7f-\x9f\ud800-\udfff\ufffe\uffff"
+_CONTROL = re.compile(f"[{_CONTROLS}]")
+# Soft hyphens and zero-width spaces only guide line breaking, and they split words for a search.
+_INVISIBLE = re.compile(rf"[{_CONTROLS}\xad\u200b\u2060\ufeff\u202d\u202e]")
+
+
+def without_controls(text: str) -> str:
+    """The text less what a terminal would obey. Tabs and newlines stay."""
+    return _CONTROL.sub("", text.replace("\r\n", "\n").replace("\r", "\n"))
+
+
+def one_line(text: str) -> str:
+    """The text with single spaces for whitespace, none at its ends, and nothing invisible."""
+    line = " ".join(text.split())
+    return line if line.isprintable() else " ".join(_INVISIBLE.sub("", line).split())

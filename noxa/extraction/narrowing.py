@@ -1,0 +1,92 @@
+"""Cut a tree down to what --include, --exclude and --only-main-content ask for."""
+
+from __future__ import annotations
+
+from typing import NamedTuple
+
+from noxa.extraction.parsing import Element
+from noxa.extraction.selectors import compile_selector
+from noxa.extraction.source import ContentOptions
+from noxa.extraction.tags import BLOCK_TAGS, is_hidden
+from noxa.extraction.visible import visible_words
+
+_MAIN_SELECTORS = ("main, [role=main]", "article")
+
+
+class Narrowed(NamedTuple):
+    # What --include matched, in document order; None without that option.
+    included: list[Element] | None
+    # A sentence that names the selectors that matched nothing.
+    complaint: str | None
+
+
+def narrow(root: Element, options: ContentOptions) -> Narrowed:
+    """Change the tree. Every selector is matched first, against the page as it came."""
+    includes = {css: _select(root, css) for css in options.include}
+    excludes = {css: _select(root, css) for css in options.exclude}
+    mains = _main_elements(root) if options.only_main_content else []
+    if mains:
+        inside = {element for main in mains for element in main.iter()}
+        around = {ancestor for main in mains for ancestor in main.iterancestors()}
+        _keep_only(around, inside)
+        includes = {
+            css: [element for element in found if element in inside or element in around]
+            for css, found in includes.items()
+        }
+    for found in excludes.values():
+        for element in found:
+            _empty(element)
+    complaints = [
+        *_unmatched("include", includes, " in the main content" if mains else ""),
+        *_unmatched("exclude", excludes, ""),
+    ]
+    matched = {element for found in includes.values() for element in found}
+    included = _outermost(root, matched) if options.include else None
+    return Narrowed(included, " ".join(complaints) or None)
+
+
+def _select(root: Element, css: str) -> list[Element]:
+    found: list[Element] = compile_selector(css)(root)
+    return found
+
+
+def _unmatched(option: str, matches: dict[str, list[Element]], where: str) -> list[str]:
+    return [
+        f"The {option} selector {css!r} matches nothing{where}."
+        for css, found in matches.items()
+        if not found
+    ]
+
+
+def _main_elements(root: Element) -> list[Element]:
+    """The page's `<main>`, or else its articles. An empty or hidden one does not count."""
+    for css in _MAIN_SELECTORS:
+        found = _outermost(root, set(_select(root, css)))
+        shown = [e for e in found if not any(map(is_hidden, e.iterancestors()))]
+        if mains := [e for e in shown if not is_hidden(e) and visible_words(e, at_most=1)]:
+            return mains
+    return []
+
+
+def _outermost(root: Element, wanted: set[Element]) -> list[Element]:
+    return [e for e in root.iter() if e in wanted and wanted.isdisjoint(e.iterancestors())]
+
+
+def _keep_only(around: set[Element], inside: set[Element]) -> None:
+    for ancestor in around:
+        if ancestor.tag == "html":
+            continue
+        ancestor.text = None
+        for child in list(ancestor):
+            if child in around or child in inside:
+                child.tail = None
+            else:
+                ancestor.remove(child)
+
+
+def _empty(element: Element) -> None:
+    """The husk stays, to keep the text after it, a block's boundary and a table's columns."""
+    for target in element.findall("body") if element.tag == "html" else [element]:
+        if target.tag not in ("body", "td", "th"):
+            target.tag = "div" if target.tag in BLOCK_TAGS else "span"
+        target.clear(keep_tail=True)

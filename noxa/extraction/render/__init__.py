@@ -1,0 +1,1 @@
+"""Write the document model as markdown, text, HTML and chunks."""

@@ -1,0 +1,75 @@
+"""Blocks as chunks: each within one section, under a size, and citable."""
+
+from __future__ import annotations
+
+from collections import Counter
+from collections.abc import Iterator
+from hashlib import blake2b
+from urllib.parse import quote
+
+from msgspec import Struct
+
+from noxa.extraction.nodes import Block, Heading, PageStart, Verbatim
+from noxa.extraction.render.splitting import split_blocks
+from noxa.extraction.render.text import plain_line
+from noxa.page import Chunk, Metadata
+
+_FRAGMENT_PUNCTUATION = "!$&'()*+,/:;=?@%"
+
+
+class _Section(Struct):
+    heading_path: list[str]
+    fragment: str | None
+    blocks: list[Block]
+
+
+def write_chunks(blocks: list[Block], metadata: Metadata, size: int) -> list[Chunk]:
+    chunks: list[Chunk] = []
+    occurrences: Counter[str] = Counter()
+    for section in _sections(blocks):
+        url = _cited_url(metadata.url, section.fragment)
+        for text in split_blocks(section.blocks, size):
+            # The id covers all that an index stores, so an id that stays needs no update.
+            identity = "\0".join([url or "", metadata.title or "", *section.heading_path, text])
+            occurrences[identity] += 1
+            chunk_id = _digest(f"{occurrences[identity]}\0{identity}")
+            chunks.append(Chunk(chunk_id, url, metadata.title, list(section.heading_path), text))
+    return chunks
+
+
+def _digest(text: str) -> str:
+    """128 bits in hexadecimal, which stores that demand a UUID accept too."""
+    return blake2b(text.encode("utf-8", "replace"), digest_size=16).hexdigest()
+
+
+def _cited_url(url: str | None, fragment: str | None) -> str | None:
+    if url is None or not fragment:
+        return url
+    return f"{url.partition('#')[0]}#{quote(fragment, safe=_FRAGMENT_PUNCTUATION)}"
+
+
+def _sections(blocks: list[Block]) -> Iterator[_Section]:
+    """Cut at each heading and PDF page. A heading with no text of its own leads its first child."""
+    path: list[Heading] = []
+    page: str | None = None
+    section = _Section([], None, [])
+    has_text = False
+    for block in blocks:
+        heading = block.heading if type(block) is Verbatim else block
+        if type(block) is PageStart:
+            page = f"page={block.number}"
+            stays = not has_text
+        elif type(heading) is Heading:
+            stays = not has_text and (not path or path[-1].level < heading.level)
+            path = [*(above for above in path if above.level < heading.level), heading]
+        else:
+            section.blocks.append(block)
+            has_text = has_text or type(block) is not Verbatim or not block.source.isspace()
+            continue
+        if not stays:
+            yield section
+        anchor = next((above.anchor for above in reversed(path) if above.anchor), None)
+        names = [plain_line(above.children) for above in path]
+        section = _Section(names, page or anchor, [*section.blocks, block] if stays else [block])
+        has_text = False
+    yield section

@@ -1,0 +1,167 @@
+"""The `llm` format: the page's facts in as few tokens as keep them clear."""
+
+from __future__ import annotations
+
+import re
+
+from noxa.extraction.nodes import (
+    Block,
+    Footnote,
+    Heading,
+    Hyperlink,
+    Inline,
+    ItemList,
+    Paragraph,
+    Picture,
+    Quote,
+    Rule,
+    Styled,
+    Table,
+)
+from noxa.extraction.render.inline import write_inline, write_url
+from noxa.extraction.render.markdown import write_markdown
+from noxa.extraction.render.text import plain_line
+from noxa.page import Metadata
+
+_HEADER_FIELDS = {
+    "url": "URL",
+    "title": "Title",
+    "description": "Description",
+    "author": "Author",
+    "published_date": "Published",
+    "language": "Language",
+    "site_name": "Site",
+    "word_count": "Word count",
+}
+# A statistic as landing pages show it: "10M+", "99.9%", "$4.2 billion", "24/7".
+_FIGURE = re.compile(
+    r"[<>~≈+#-]?[$€£¥]?\d[\d.,/: ]{0,14}"
+    r"(?:%|[kKmMbBxX×]|ms|s|bn|[KMGT]B|million|billion|thousand)?\+?"
+)
+_MAX_LABEL_LENGTH = 60
+# A shorter text, such as a price or "Returns None.", means something each time it occurs.
+_MIN_REPEAT_LENGTH = 80
+_SPACES = re.compile(r" {2,}")
+
+
+def write_llm(blocks: list[Block], metadata: Metadata) -> str:
+    condenser = _Condenser(metadata.url)
+    body = write_markdown(condenser.blocks(blocks))
+    links = [_link_line(label, href) for href, label in condenser.links.items() if label]
+    sections = [_header(metadata), body, "\n".join(["## Links", *links]) if links else ""]
+    return "\n\n".join(filter(None, sections))
+
+
+def _header(metadata: Metadata) -> str:
+    values = {label: getattr(metadata, field) for field, label in _HEADER_FIELDS.items()}
+    return "\n".join(
+        f"> {label}: {write_url(value) if label == 'URL' else write_inline([str(value)])}"
+        for label, value in values.items()
+        if value
+    )
+
+
+def _link_line(label: str, href: str) -> str:
+    if label.rstrip("/") == href.rstrip("/"):
+        return f"- {write_url(href)}"
+    return write_markdown([ItemList([[Paragraph([f"{label}:"])]])]) + f" {write_url(href)}"
+
+
+class _Condenser:
+    """Rebuilds blocks without images, emphasis and repeats, and takes the links out of them."""
+
+    def __init__(self, url: str | None) -> None:
+        self.links: dict[str, str] = {}
+        self._own_url = (url or "").partition("#")[0]
+        self._seen_in_section: set[str] = set()
+
+    def blocks(self, blocks: list[Block], in_item: bool = False) -> list[Block]:
+        kept: list[Block] = []
+        for original in blocks:
+            block = self._block(original)
+            if block is None or (not in_item and self._is_repeat(block, kept)):
+                continue
+            if kept and (merged := _figure_with_label(kept[-1], block)):
+                kept[-1] = merged
+            else:
+                kept.append(block)
+        return kept
+
+    def _block(self, block: Block) -> Block | None:
+        match block:
+            case Paragraph():
+                return Paragraph(line) if (line := self._line(block.children)) else None
+            case Heading():
+                return Heading(block.level, line) if (line := self._line(block.children)) else None
+            case ItemList():
+                items = [self.blocks(item, in_item=True) for item in block.items]
+                # An empty item of a numbered list keeps the numbers of the others right.
+                items = [item for item in items if item or block.start is not None]
+                return ItemList(items, block.start) if any(items) else None
+            case Quote():
+                return Quote(self.blocks(block.blocks, in_item=True), block.callout)
+            case Footnote():
+                return Footnote(block.label, self.blocks(block.blocks, in_item=True))
+            case Table():
+                rows = [[self._cell(cell) for cell in row] for row in block.rows]
+                return Table(rows, block.has_header)
+            case Rule():
+                return None
+        return block
+
+    def _is_repeat(self, block: Block, kept: list[Block]) -> bool:
+        """A text said twice running, or a long one said again under the same heading."""
+        if not isinstance(block, Paragraph | Heading):
+            return False
+        if kept and kept[-1] == block:
+            return True
+        if isinstance(block, Heading):
+            self._seen_in_section.clear()
+            return False
+        text = plain_line(block.children)
+        is_repeat = len(text) >= _MIN_REPEAT_LENGTH and text in self._seen_in_section
+        self._seen_in_section.add(text)
+        return is_repeat
+
+    def _cell(self, nodes: list[Inline]) -> list[Inline]:
+        """A cell that is only a picture, such as a tick, keeps its meaning through the alt text."""
+        return self._line(nodes) or [node.alt for node in nodes if type(node) is Picture]
+
+    def _line(self, nodes: list[Inline]) -> list[Inline]:
+        line: list[Inline] = []
+        for node in self._bare(nodes):
+            if type(node) is str and line and type(line[-1]) is str:
+                line[-1] = _SPACES.sub(" ", line[-1] + node)
+            else:
+                line.append(node)
+        return line if write_inline(line).strip() else []
+
+    def _bare(self, nodes: list[Inline]) -> list[Inline]:
+        bare: list[Inline] = []
+        for node in nodes:
+            if type(node) is Hyperlink:
+                self._keep_link(node)
+                bare += self._bare(node.children)
+            elif type(node) is Styled and node.style in ("emphasis", "strong"):
+                bare += self._bare(node.children)
+            elif type(node) is Styled:
+                # Struck-out and raised text would change its meaning without the mark.
+                bare.append(Styled(node.style, self._bare(node.children)))
+            elif type(node) is not Picture:
+                bare.append(node)
+        return bare
+
+    def _keep_link(self, link: Hyperlink) -> None:
+        leaves_page = link.href.partition("#")[0] not in ("", self._own_url)
+        if leaves_page and not self.links.get(link.href):
+            self.links[link.href] = plain_line(link.children)
+
+
+def _figure_with_label(first: Block, second: Block) -> Paragraph | None:
+    """ "10M+" and "downloads", set as two blocks for the look of it, as one line."""
+    match first, second:
+        case (Paragraph([str(figure)]) | Heading(_, [str(figure)]), Paragraph([str(label)])):
+            is_label = len(label) <= _MAX_LABEL_LENGTH and label[:1].isalpha() and label[-1] != "."
+            if is_label and _FIGURE.fullmatch(figure):
+                return Paragraph([f"{figure} {label}"])
+    return None

@@ -1,0 +1,1 @@
+"""Read the chosen part of an HTML tree into the document model."""
