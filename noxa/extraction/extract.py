@@ -168,7 +168,9 @@ def _read_main_content(
     if mode == "auto":
         from noxa.extraction.selection.choose import choose_content
 
-        if blocks := read_blocks(choose_content(root, metadata.title, metadata.url), resolver):
+        if blocks := read_blocks(
+            choose_content(root, metadata.title, metadata.url), resolver, is_exact=False
+        ):
             return blocks
     elif mode == "article":
         from noxa.extraction.readability.article import article_element

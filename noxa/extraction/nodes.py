@@ -37,12 +37,26 @@ class FootnoteReference(Struct):
     label: str
 
 
+class Checkbox(Struct):
+    """The box that opens an item of a task list."""
+
+    is_checked: bool
+
+
 class LineBreak(Struct):
     pass
 
 
 Inline: TypeAlias = (
-    str | Styled | Hyperlink | Picture | InlineCode | InlineMath | FootnoteReference | LineBreak
+    str
+    | Styled
+    | Hyperlink
+    | Picture
+    | InlineCode
+    | InlineMath
+    | FootnoteReference
+    | Checkbox
+    | LineBreak
 )
 
 
@@ -51,6 +65,8 @@ class Heading(Struct):
     children: list[Inline]
     # The fragment that leads to this heading in the source page.
     anchor: str | None = None
+    # The paragraph before it is a short label, such as a category, that belongs to it.
+    has_label: bool = False
 
 
 class Paragraph(Struct):
@@ -107,6 +123,8 @@ class Verbatim(Struct):
     plain_text: str
     # Set when the stretch is one markdown heading, so that such files have sections too.
     heading: Heading | None = None
+    # What the stretch means, where it is markdown: the source of its links, code and HTML.
+    blocks: list[Block] = []
 
 
 Block: TypeAlias = (

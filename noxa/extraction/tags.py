@@ -35,7 +35,7 @@ _SHOWN_ON_WIDE_SCREENS = re.compile(
 _HIDING_STYLE = re.compile(r"(?<![\w-])(?:display\s*:\s*none|visibility\s*:\s*hidden)", re.I)
 _FOLDED_NAME = re.compile(
     r"accordion|collaps|(?<![a-z])(?:tabs?(?:[-_]*(?:pane|panel|content|item|body))|faq|answer"
-    r"|spoiler|read-?more|toggle[-_]*content)",
+    r"|spoiler|read-?more|(?:toggle|callout|admonition|details)[-_]*content)",
     re.I,
 )
 _NOT_CONTENT_NAME = re.compile(r"nav|menu|modal|dropdown|form", re.I)
@@ -53,7 +53,7 @@ def is_hidden(element: Element) -> bool:
         if name == "class":
             hides = class_hides(value)
         elif name == "style":
-            hides = _HIDING_STYLE.search(value) is not None
+            hides = style_hides(value)
         else:
             hides = name == "hidden" and value != "until-found"
         if hides:
@@ -67,6 +67,10 @@ def class_hides(classes: str) -> bool:
     if _HIDING_CLASSES.isdisjoint(names) and _SCREEN_READER_CLASSES.isdisjoint(names):
         return False
     return _SHOWN_ON_WIDE_SCREENS.search(classes) is None
+
+
+def style_hides(style: str) -> bool:
+    return _HIDING_STYLE.search(style) is not None
 
 
 def is_for_screen_readers(element: Element) -> bool:

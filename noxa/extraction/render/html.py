@@ -6,6 +6,7 @@ from html import escape
 
 from noxa.extraction.nodes import (
     Block,
+    Checkbox,
     Code,
     Footnote,
     FootnoteReference,
@@ -66,8 +67,8 @@ def _block(block: Block) -> str:
         case Rule():
             return "<hr>"
         case Verbatim():
-            if block.heading:
-                return _block(block.heading)
+            if block.blocks or block.heading:
+                return write_html(block.blocks or [block.heading or Rule()])
             return f"<pre>{_text(text)}</pre>" if (text := block.source.strip("\r\n")) else ""
         case PageStart():
             return ""
@@ -106,7 +107,7 @@ def _inline(node: Inline) -> str:
         case str():
             return _text(node)
         case Hyperlink():
-            label = _line(node.children)
+            label = _line(node.children) or _text(node.href)
             return f'<a href="{escape(node.href)}">{label}</a>' if is_safe(node.href) else label
         case Styled():
             tag = _STYLE_TAGS[node.style]
@@ -121,6 +122,8 @@ def _inline(node: Inline) -> str:
         case FootnoteReference():
             label = escape(node.label)
             return f'<sup><a href="#fn-{label}">{label}</a></sup>'
+        case Checkbox():
+            return "☑" if node.is_checked else "☐"
         case LineBreak():
             return "<br>"
 

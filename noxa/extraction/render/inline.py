@@ -6,6 +6,7 @@ import re
 import unicodedata
 
 from noxa.extraction.nodes import (
+    Checkbox,
     FootnoteReference,
     Hyperlink,
     Inline,
@@ -40,6 +41,7 @@ _CLOSING_DOLLAR = re.compile(r"(?<! )\$(?!\d)")
 _BACKTICKS = re.compile(r"`+")
 _URL_SUSPECT = re.compile(r"[\x00-\x20\x7f-\xa0()<>\\|`$]|&(?=#?\w+;)")
 _PAIRED_PARENTHESES = re.compile(r"[^()]*(?:\([^()]*\)[^()]*)*")
+_PLAIN_URL = re.compile(r"https?://[!#%&'+-;=?-Z_a-z]+")
 _TAG_START = re.compile(r"<(?=[A-Za-z/!?])")
 _UNESCAPED_DOLLAR = re.compile(r"\\.?|\$", re.S)
 _NOT_LABEL = re.compile(r"[^\w-]+")
@@ -120,7 +122,7 @@ def _write(nodes: list[Inline], within: tuple[str, ...], dollars: bool) -> str:
             part = _code_span(node.code)
         elif type(node) is Hyperlink:
             label = _write(node.children, (*within, "link"), dollars)
-            part = f"[{label}]({write_url(node.href)})"
+            part = f"[{label}]({write_url(node.href)})" if label else _bare_link(node.href)
         elif type(node) is Styled:
             part = _write(node.children, (*within, node.style), dollars)
             if tag := _TAGS.get(node.style):
@@ -133,6 +135,8 @@ def _write(nodes: list[Inline], within: tuple[str, ...], dollars: bool) -> str:
             part = f"${tex}$" if (tex := write_tex(" ".join(node.tex.split()))) else ""
         elif type(node) is FootnoteReference:
             part = write_label(node.label)
+        elif type(node) is Checkbox:
+            part = "[x]" if node.is_checked else "[ ]"
         else:
             part = "\n"
         if part:
@@ -145,6 +149,10 @@ def _write(nodes: list[Inline], within: tuple[str, ...], dollars: bool) -> str:
     for index, delimiter in delimited:
         _delimit(parts, index, delimiter, bool(within))
     return "".join(parts)
+
+
+def _bare_link(url: str) -> str:
+    return f"<{url}>" if _PLAIN_URL.fullmatch(url) else f"[]({write_url(url)})"
 
 
 def _kept_apart(before: str, after: str) -> str:

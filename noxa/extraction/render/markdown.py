@@ -6,6 +6,7 @@ import re
 
 from noxa.extraction.nodes import (
     Block,
+    Checkbox,
     Code,
     Footnote,
     Heading,
@@ -16,6 +17,7 @@ from noxa.extraction.nodes import (
     Paragraph,
     Quote,
     Rule,
+    Styled,
     Table,
     Verbatim,
 )
@@ -50,6 +52,9 @@ def join_blocks(blocks: list[Block], in_item: bool) -> str:
             )
             other_marker = follows_its_like and not other_marker
             part = _write_list(block, other_marker)
+        elif type(block) is Rule and previous is None:
+            # There it divides nothing, and would read as front matter or fuse with a bullet.
+            continue
         else:
             part = write_block(block)
         if part:
@@ -74,7 +79,7 @@ def write_block(block: Block) -> str:
         case Table():
             return "\n".join(table_lines(block))
         case Quote():
-            return quoted(write_markdown(block.blocks), block.callout)
+            return quoted(write_markdown(_untitled(block)), block.callout)
         case Math():
             return f"$$\n{tex}\n$$" if (tex := _display_tex(block.tex)) else ""
         case Footnote():
@@ -82,13 +87,14 @@ def write_block(block: Block) -> str:
         case Verbatim():
             return block.source
         case Rule():
-            # Three hyphens would be taken for front matter at the top, or for a list's marker.
-            return "___"
+            return "---"
         case PageStart():
             return ""
 
 
 def write_paragraph(nodes: list[Inline]) -> str:
+    if nodes and type(nodes[0]) is Checkbox:
+        return f"{write_inline(nodes[:1])} {write_paragraph(nodes[1:])}".rstrip()
     text = write_inline(nodes)
     if "\n" not in text:
         return guard_line(text.strip())
@@ -152,6 +158,14 @@ def quoted(text: str, callout: str | None) -> str:
     if callout and text:
         text = f"[!{callout.upper()}]\n{'' if text[0].isalpha() else chr(10)}{text}"
     return "\n".join(f"> {line}" if line else ">" for line in text.split("\n")) if text else ""
+
+
+def _untitled(quote: Quote) -> list[Block]:
+    """The blocks of an admonition, less a title that only names its kind again."""
+    match quote.blocks:
+        case [Paragraph([Styled("strong", [str(title)])]), _, *_] if title.lower() == quote.callout:
+            return quote.blocks[1:]
+    return quote.blocks
 
 
 def _gap(previous: Block, block: Block, markdown: str, in_item: bool) -> str:

@@ -61,6 +61,7 @@ class TextWriter:
             case Math():
                 return block.tex
             case Verbatim():
+                self.blocks(block.blocks)
                 return block.plain_text
         return ""
 

@@ -1,0 +1,284 @@
+"""Code, exactly as written: what highlighters add to it is taken away again."""
+
+from __future__ import annotations
+
+import re
+from functools import lru_cache
+from itertools import islice
+
+from lxml import etree
+
+from noxa.extraction.characters import one_line, without_controls
+from noxa.extraction.nodes import Code, Hyperlink, InlineCode, Paragraph
+from noxa.extraction.parsing import Element, text_of
+from noxa.extraction.structure.walker import Handler, Walker
+from noxa.extraction.tags import BLOCK_TAGS, UNSEEN_TAGS, class_hides, is_hidden
+from noxa.extraction.urls import is_safe
+
+# Editors and highlighters that set code in tables or divs, without one <pre> round it.
+CODE_CLASSES = frozenset(
+    """CodeMirror-code cm-content js-file-line-container hljs-ln crayon-table syntaxhighlighter
+    urvanov-syntax-highlighter-table w3-code""".split()
+)
+_ORNAMENT_CLASS = re.compile(
+    r"(?:^|[\s_-])(?:line-?(?:nos?|num|number)|ln|lnt|lnr|gutter|nums|blob-num|hljs-ln-numbers"
+    r"|line-numbers-rows|copy|copybutton|copybtn|clipboard|toolbar|select-none|hover-info"
+    r"|hover-container|twoslash-popup-container|code-annotation-anchor)(?:[\s_]|$|-(?:btn|button|wrapper))",
+    re.I,
+)
+_LINE_CLASS = re.compile(r"(?:^|\s)(?:(?:code|token|ec|cm|highlight)[-_]+)?line(?:\s|$)")
+_UNSELECTABLE = re.compile(r"user-select\s*:\s*none")
+_LINE_STYLE = re.compile(r"display\s*:\s*(?:flex|block|table-row)")
+_NOT_TEXT_TAGS = (UNSEEN_TAGS - {"textarea"}) | {"button", "noscript"}
+_STRUCTURE_TAGS = (*BLOCK_TAGS, *_NOT_TEXT_TAGS, "br")
+_CLASSES_INSIDE = etree.XPath("descendant::*/@class", smart_strings=False)
+_HAS_STATE = etree.XPath(
+    "boolean(descendant::*/@*[name()='hidden' or name()='data-line'"
+    " or name()='style' and (contains(., 'display') or contains(., 'select'))])"
+)
+_BLANK_ENDS = re.compile(r"\A(?:[ \t]*\n)+")
+
+_LANGUAGE_CLASS = re.compile(
+    r"(?:^|\s)(?:(?:language|lang|highlight-source|highlight-text|highlight|mw-highlight-lang|src)-"
+    r"|brush:\s*|lang:|sourceCode\s+)([A-Za-z][\w+#]*(?:-(?:session|repl|c|sharp))?)"
+)
+_LANGUAGE_ATTRIBUTES = (
+    "data-lang",
+    "data-language",
+    "data-code-language",
+    "data-enlighter-language",
+)
+_LANGUAGE_NAME = re.compile(r"[a-z][\w+#.-]{0,24}")
+_NO_LANGUAGE = frozenset(
+    "default none nohighlight undefined null auto generic wrapper container block code".split()
+)
+_BARE_LANGUAGES = frozenset(
+    """bash c clojure console cpp csharp css dart diff dockerfile elixir erlang go graphql haskell
+    html ini java javascript js json jsx julia kotlin lean lisp lua makefile markdown matlab nginx
+    objectivec ocaml perl php powershell py python r ruby rust scala scheme scss sh shell sql swift
+    toml ts tsx typescript xml yaml yml zig zsh""".split()
+)
+_MAX_WRAPPER_LEVELS = 8
+
+
+def read_preformatted(walker: Walker, element: Element) -> None:
+    source = _source(element)
+    code = Code(source, _language(element)) if source else None
+    walker.replace(element, code)
+    # A bar above the code often repeats its language.
+    match walker.blocks[-2:]:
+        case [Paragraph([str(label)]), last] if code and last is code:
+            if label.lower().removesuffix("copy").strip() in ("", code.language):
+                del walker.blocks[-2]
+
+
+def read_code(walker: Walker, element: Element) -> None:
+    """A `<code>` outside any `<pre>`: nearly always a few words within a line."""
+    if not len(element):
+        source = element.text or ""
+    elif next(element.iter("pre"), None) is not None:
+        return walker.children(element)
+    else:
+        source = _source(element, keeps_ends=True)
+    if "\n" in source and _is_block(element):
+        return read_preformatted(walker, element)
+    if not (code := one_line(source)):
+        return walker.line.append(" ") if source else None
+    url = _link_round_all(walker, element, code) if len(element) == 1 else None
+    return walker.add(Hyperlink(url, [InlineCode(code)]) if url else InlineCode(code), source)
+
+
+def block_code_role(element: Element) -> Handler | None:
+    is_bare_code = element.tag == "code" and next(element.iter("pre"), None) is None
+    return read_preformatted if is_bare_code else None
+
+
+def _is_block(code: Element) -> bool:
+    """Code of several lines, with no prose on either side."""
+    if next(code.iter("br", "div"), None) is not None:
+        return "\n" in _source(code)
+    previous, parent = code.getprevious(), code.getparent()
+    before = previous.tail if previous is not None else None if parent is None else parent.text
+    stands_alone = not (before or "").strip() and not (code.tail or "").strip()
+    is_set_apart = previous is None or previous.tag in BLOCK_TAGS
+    in_prose = parent is not None and parent.tag not in (
+        "div",
+        "figure",
+        "section",
+        "article",
+        "body",
+    )
+    return stands_alone and is_set_apart and not in_prose and "\n" in _source(code)
+
+
+def _link_round_all(walker: Walker, element: Element, code: str) -> str | None:
+    link = element[0]
+    href = link.get("href") if link.tag == "a" and not walker.is_inside("link") else None
+    url = walker.resolver.resolve(href) if href and one_line(text_of(link)) == code else None
+    return url if url and is_safe(url) else None
+
+
+def _source(element: Element, keeps_ends: bool = False) -> str:
+    text = text_of(element) if _is_plain(element) else _Transcript(element).text()
+    if keeps_ends:
+        return text
+    text = without_controls(text).replace("\xa0", " ").replace("\u200b", "")
+    last_line_end = text.find("\n", len(text.rstrip()))
+    text = text[:last_line_end] if last_line_end >= 0 else text
+    return "" if text.isspace() else _BLANK_ENDS.sub("", text)
+
+
+def _is_plain(element: Element) -> bool:
+    """Whether the markup inside only colours the text, so that the text is the code."""
+    if not len(element):
+        return True
+    if next(element.iterdescendants(*_STRUCTURE_TAGS), None) is not None:
+        return False
+    return not any(map(_is_telling, set(_CLASSES_INSIDE(element)))) and not _HAS_STATE(element)
+
+
+@lru_cache(maxsize=4096)
+def _is_telling(classes: str) -> bool:
+    return bool(_is_ornament_class(classes) or _LINE_CLASS.search(classes) or class_hides(classes))
+
+
+@lru_cache(maxsize=4096)
+def _is_ornament_class(classes: str) -> bool:
+    return _ORNAMENT_CLASS.search(classes) is not None
+
+
+class _Transcript:
+    """The text of highlighted code, line by line, without numbers, buttons and pop-ups."""
+
+    def __init__(self, root: Element) -> None:
+        self._parts: list[str] = []
+        # A line's element has ended. Its newline is added unless the source has one there.
+        self._owes_newline = False
+        self._numbers = _unnamed_line_numbers(root)
+        self._read(root, is_preformatted=root.tag in ("pre", "code", "xmp", "listing"))
+
+    def text(self) -> str:
+        return "".join(self._parts)
+
+    def _read(self, element: Element, is_preformatted: bool) -> None:
+        # Between blocks and outside <pre>, whitespace only lays out the HTML source.
+        skips_blanks = element.tag in ("table", "tbody", "tr", "ol", "ul") or (
+            not is_preformatted and any(child.tag in BLOCK_TAGS for child in element)
+        )
+        self._add(element.text, skips_blanks)
+        for child in element:
+            if child.tag == "br":
+                self._add("\n")
+            elif not self._is_ornament(child):
+                self._read_child(child, is_preformatted or child.tag == "pre")
+            follows_break = child.tag == "br" and not is_preformatted
+            self._add(
+                child.tail and child.tail.lstrip("\n") if follows_break else child.tail,
+                skips_blanks,
+            )
+
+    def _read_child(self, child: Element, is_preformatted: bool) -> None:
+        if not _is_line(child):
+            return self._read(child, is_preformatted)
+        if self._parts and not self._parts[-1].endswith("\n"):
+            self._owes_newline = True
+        if self._owes_newline:
+            self._add("\n")
+        start = len(self._parts)
+        self._read(child, is_preformatted)
+        self._owes_newline = len(self._parts) == start or not self._parts[-1].endswith("\n")
+        return None
+
+    def _add(self, text: str | None, skips_blanks: bool = False) -> None:
+        if not text or (skips_blanks and text.isspace()):
+            return
+        if self._owes_newline and not text.startswith(("\n", "\r\n")):
+            self._parts.append("\n")
+        self._owes_newline = False
+        self._parts.append(text)
+
+    def _is_ornament(self, element: Element) -> bool:
+        if element.tag in _NOT_TEXT_TAGS or element in self._numbers or is_hidden(element):
+            return True
+        classes = element.get("class", "")
+        if not (_is_ornament_class(classes) or _UNSELECTABLE.search(element.get("style", ""))):
+            return False
+        # The same names also mark code that *has* line numbers or a copy button.
+        if "hover" in classes or "popup" in classes or "toolbar" in classes:
+            return True
+        text = one_line(text_of(element)).lower()
+        return not any(map(str.isalpha, text.removeprefix("copy").removesuffix(" code")))
+
+
+def _is_line(element: Element) -> bool:
+    if element.tag in BLOCK_TAGS:
+        return element.tag not in ("td", "th")
+    return bool(
+        _LINE_CLASS.search(element.get("class", ""))
+        or _LINE_STYLE.search(element.get("style", ""))
+        or (element.tag == "span" and element.get("data-line") is not None)
+    )
+
+
+def _unnamed_line_numbers(root: Element) -> set[Element]:
+    """Gutters known only by their shape: rows of two cells, the first of which count up."""
+    firsts = [
+        row[0]
+        for row in root.iterdescendants("div", "span", "tr")
+        if len(row) == 2 and _is_row(row) and (row[0].text or "").strip().isdecimal()
+    ]
+    numbers = [int((cell.text or "").strip()[:9]) for cell in firsts]
+    counts_up = bool(numbers) and numbers == list(range(numbers[0], numbers[0] + len(numbers)))
+    is_gutter = counts_up and (len(numbers) > 1 or numbers == [1])
+    return set(firsts) if is_gutter else set()
+
+
+def _is_row(element: Element) -> bool:
+    layout = f"{element.get('class', '')} {element.get('style', '')}"
+    is_laid_out = element.tag == "tr" or "flex" in layout or "table-row" in layout
+    return is_laid_out and not (element.text or "").strip() and not (element[0].tail or "").strip()
+
+
+def _language(element: Element) -> str | None:
+    own = [*islice(element.iterdescendants("code"), 1), element]
+    for candidate in own:
+        if language := _stated_language(candidate, is_own=True):
+            return language
+    for wrapper in islice(element.iterancestors(), _MAX_WRAPPER_LEVELS):
+        if wrapper.tag in ("body", "html", "article", "main", "section"):
+            break
+        if language := _stated_language(wrapper, is_own=False):
+            return language
+    return None
+
+
+def _stated_language(element: Element, is_own: bool) -> str | None:
+    for name, value in element.items():
+        if name == "class":
+            language = _language_in_class(value, is_own)
+        elif name in _LANGUAGE_ATTRIBUTES or name == "language":
+            language = _usable(value.lower(), is_own)
+        else:
+            language = value if name == "lang" and value in _BARE_LANGUAGES else None
+        if language:
+            return language
+    return None
+
+
+@lru_cache(maxsize=1024)
+def _language_in_class(classes: str, is_own: bool) -> str | None:
+    for stated in _LANGUAGE_CLASS.findall(classes):
+        if language := _usable(stated.lower(), is_own):
+            return language
+    names = classes.lower().split()
+    is_highlighter = is_own or "highlight" in names
+    return next((name for name in names if name in _BARE_LANGUAGES and is_highlighter), None)
+
+
+def _usable(language: str, is_own: bool) -> str | None:
+    # On a wrapper, "lang-en" is more likely the language of the prose.
+    is_human = (
+        not is_own and len(language.partition("-")[0]) == 2 and language not in _BARE_LANGUAGES
+    )
+    is_name = _LANGUAGE_NAME.fullmatch(language) and language not in _NO_LANGUAGE
+    return language if is_name and not is_human else None

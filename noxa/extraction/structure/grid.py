@@ -1,0 +1,169 @@
+"""Rows of cells that span rows and columns, to a grid in which each row stands on its own."""
+
+from __future__ import annotations
+
+from msgspec import Struct
+
+from noxa.extraction.nodes import Block, Inline, Table
+from noxa.extraction.parsing import Element
+from noxa.extraction.render.text import plain_line
+from noxa.extraction.structure.line import flatten, joined, unbolded
+
+# Spans and ragged rows may make a grid only so much larger than the table that was written.
+_MAX_SLOTS_PER_CELL = 20
+_FREE_SLOTS = 5000
+_MAX_REPEATED_LENGTH = 200
+
+
+class Cell(Struct, eq=False):
+    blocks: list[Block]
+    is_header: bool
+    columns: int = 1
+    rows: int = 1
+
+
+class Row(Struct):
+    cells: list[Cell]
+    section: str
+    # No cell spans from one group of rows into the next.
+    group: Element | None = None
+
+
+_NOTHING = Cell([], False)
+
+
+def build_grid(rows: list[Row]) -> list[Block] | None:
+    """The table, under its title if a row holds one. None if it is too sparse to be a grid."""
+    slots = _placed(rows)
+    if slots is None:
+        return None
+    title: list[Block] = []
+    if len(rows) > 2 and _is_banner(slots[0]) and _is_header(rows[1]):
+        title, rows, slots = slots[0][0].blocks, rows[1:], slots[1:]
+    header_count = _count_header_rows(rows, slots)
+    body = _body(slots[header_count:])
+    header = [_header_cell(column) for column in zip(*slots[:header_count], strict=True)]
+    grid = [row for row in [header, *body] if any(row)]
+    used = [any(column) for column in zip(*grid, strict=True)]
+    if not all(used):
+        grid = [[cell for cell, is_used in zip(row, used, strict=True) if is_used] for row in grid]
+    return [*title, Table(grid, any(header))] if grid else title
+
+
+def _placed(rows: list[Row]) -> list[list[Cell]] | None:
+    """For each row, the cell that covers each column."""
+    cells = [cell for row in rows for cell in row.cells]
+    budget = _FREE_SLOTS + _MAX_SLOTS_PER_CELL * len(cells)
+    if all(cell.columns == 1 and cell.rows == 1 for cell in cells):
+        slots = [row.cells for row in rows]
+    elif (spread := _spread(rows, budget)) is None:
+        return None
+    else:
+        slots = spread
+    width = max(map(len, slots))
+    if width * len(slots) > budget:
+        return None
+    return [row if len(row) == width else row + [_NOTHING] * (width - len(row)) for row in slots]
+
+
+def _spread(rows: list[Row], budget: int) -> list[list[Cell]] | None:
+    slots: list[list[Cell]] = []
+    # By column: a cell from a row above, and the last row that it covers.
+    hanging: dict[int, tuple[Cell, int]] = {}
+    starts: set[int] = set()
+    for index, row in enumerate(rows):
+        same_group = index and row.group is rows[index - 1].group
+        hanging = {c: held for c, held in hanging.items() if same_group and held[1] >= index}
+        covered = {column: cell for column, (cell, _) in hanging.items()}
+        column = 0
+        for cell in row.cells:
+            while column in covered:
+                column += 1
+            starts.add(column)
+            if (budget := budget - cell.columns) < 0:
+                return None
+            spanned = range(column, column + cell.columns)
+            covered.update(dict.fromkeys(spanned, cell))
+            if cell.rows > 1:
+                hanging.update(dict.fromkeys(spanned, (cell, index + cell.rows - 1)))
+        if (budget := budget - max(covered)) < 0:
+            return None
+        slots.append([covered.get(column, _NOTHING) for column in range(max(covered) + 1)])
+    # A column in which no cell starts only repeats the one before it.
+    return [[cell for column, cell in enumerate(row) if column in starts] for row in slots]
+
+
+def _is_banner(slots: list[Cell]) -> bool:
+    return len(slots) > 1 and slots[0] is slots[-1]
+
+
+def _is_header(row: Row) -> bool:
+    """All headers, though the corner above a column of row headers may be an empty cell."""
+    filled = [cell for cell in row.cells if cell.blocks]
+    if row.section == "thead":
+        return True
+    is_row_label = len(filled) == 1 and len(row.cells) > 1 and bool(row.cells[0].blocks)
+    return bool(filled) and not is_row_label and all(cell.is_header for cell in filled)
+
+
+def _count_header_rows(rows: list[Row], slots: list[list[Cell]]) -> int:
+    count = 0
+    while count < len(rows) and _is_header(rows[count]):
+        if count and (_is_banner(slots[count]) or rows[count].section != rows[0].section):
+            break
+        count += 1
+    if count == len(rows):
+        return 1
+    return count or int(_looks_like_header(slots))
+
+
+def _looks_like_header(slots: list[list[Cell]]) -> bool:
+    """A first row of plain cells that is all bold, or all words above a column of numbers."""
+    if len(slots) < 2 or _is_banner(slots[0]):
+        return False
+    if _is_bold(slots[0]):
+        return not _is_bold(slots[1])
+    names = [_text(cell) for cell in slots[0]]
+    if len(names) < 3 or len(slots) < 3 or not all(map(_is_name, names)):
+        return False
+    columns = zip(*slots[1:20], strict=True)
+    return any(all(_text(cell).lstrip("$€£-+")[:1].isdigit() for cell in c) for c in columns)
+
+
+def _is_name(text: str) -> bool:
+    return text[:1].isalpha() and not any(map(str.isdigit, text))
+
+
+def _is_bold(slots: list[Cell]) -> bool:
+    lines = [flatten(cell.blocks) for cell in slots if cell.blocks]
+    return len(lines) > 1 and all(unbolded(line) is not line for line in lines)
+
+
+def _text(cell: Cell) -> str:
+    return plain_line(flatten(cell.blocks))
+
+
+def _header_cell(column: tuple[Cell, ...]) -> list[Inline]:
+    """The headers stacked above a column, as one."""
+    return joined([unbolded(flatten(cell.blocks, " ")) for cell in dict.fromkeys(column)], " / ")
+
+
+def _body(slots: list[list[Cell]]) -> list[list[list[Inline]]]:
+    """A value is repeated wherever it spans, unless it is long or a banner across the table."""
+    rows: list[list[list[Inline]]] = []
+    repeats: dict[Cell, list[Inline]] = {}
+    for row in slots:
+        lines: list[list[Inline]] = []
+        for cell in row:
+            if cell in repeats:
+                lines.append([] if lines and _is_banner(row) else repeats[cell])
+                continue
+            lines.append(line := flatten(cell.blocks))
+            if cell.columns > 1 or cell.rows > 1:
+                repeats[cell] = line if _is_short(line) else []
+        rows.append(lines)
+    return rows
+
+
+def _is_short(line: list[Inline]) -> bool:
+    return len(line) <= _MAX_REPEATED_LENGTH and len(plain_line(line)) <= _MAX_REPEATED_LENGTH

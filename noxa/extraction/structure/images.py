@@ -1,0 +1,112 @@
+"""Images: the real address behind lazy loading and `srcset`, each picture once."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Iterator
+
+from noxa.extraction.characters import one_line
+from noxa.extraction.nodes import Hyperlink, Inline, Paragraph, Picture
+from noxa.extraction.parsing import Element
+from noxa.extraction.structure.maths import add_formula, pictured_tex
+from noxa.extraction.structure.walker import Walker
+from noxa.extraction.urls import is_safe
+
+_SOURCES = (
+    "data-srcset data-lazy-srcset data-src data-lazy-src data-original data-lazy srcset src".split()
+)
+_IMAGE_FILE = re.compile(r"[^\s{]*\.(?:jpe?g|png|gif|webp|avif|svg)(?:[?#]\S*)?", re.I)
+_PLACEHOLDER_FILE = re.compile(
+    r"\b(?:blank|spacer|pixel|transparent|placeholder|lazy\w*|1x1)\.(?:gif|png|svg)$"
+)
+# A URL may hold commas, so a candidate ends only at a comma after whitespace or before it.
+_CANDIDATE = re.compile(r"[\s,]*(\S*[^\s,])(?:,+(?=\s|$)|\s+(\d+(?:\.\d+)?)?[^,]*|$)")
+_SIZE_SUFFIX = re.compile(r"(?:[-_@](?:\d+x\d*|large|medium|small|thumb|scaled))?\.\w{3,4}$")
+_PIXEL_SIZES = ("0", "1", "0px", "1px")
+
+
+def read_image(walker: Walker, element: Element) -> None:
+    attributes = dict(element.items())
+    if (
+        walker.skipping
+        or attributes.get("width") in _PIXEL_SIZES
+        or attributes.get("height") in _PIXEL_SIZES
+    ):
+        # Next.js writes a size of zero on images that stretch.
+        if walker.skipping or "srcset" not in attributes:
+            return
+    alt = one_line(attributes.get("alt", ""))
+    classes = attributes.get("class", "")
+    if alt and ("emoji" in classes or "smil" in classes):
+        walker.line.append(alt)
+    elif tex := pictured_tex(attributes.get("src", ""), alt, classes):
+        add_formula(walker, element, tex, is_display=tex.startswith("\\begin"))
+    elif url := next(
+        filter(None, (_usable(walker, s) for s in _sources(element, attributes))), None
+    ):
+        picture = Picture(url, alt)
+        if not _repeats_last(walker, element, picture):
+            walker.line.append(picture)
+
+
+def _sources(image: Element, attributes: dict[str, str]) -> Iterator[str]:
+    """Every address that the image may have, the likeliest first."""
+    for name in _SOURCES:
+        if value := attributes.get(name):
+            yield _largest(value) if name.endswith("srcset") else value
+    parent = image.getparent()
+    picture = next(image.iterancestors("picture"), parent)
+    for source in (
+        picture.iter("source") if picture is not None and picture.tag == "picture" else ()
+    ):
+        yield _largest(source.get("data-srcset") or source.get("srcset", ""))
+    for name, value in attributes.items():
+        if name.startswith("data-") and _IMAGE_FILE.fullmatch(value):
+            yield value
+
+
+def _largest(srcset: str) -> str:
+    candidates: list[tuple[str, str]] = _CANDIDATE.findall(srcset)
+    return max(candidates, key=lambda found: float(found[1] or 1), default=("", ""))[0]
+
+
+def _usable(walker: Walker, source: str) -> str | None:
+    source = source.strip()
+    if source in ("", "#", "true", "false") or source.startswith("data:"):
+        return None
+    url = None if _PLACEHOLDER_FILE.search(source[-24:]) else walker.resolver.resolve(source)
+    return url if url and is_safe(url) else None
+
+
+def _repeats_last(walker: Walker, image: Element, picture: Picture) -> bool:
+    """A fallback, a lightbox's copy or another size of the picture just before it."""
+    last = _last_node(walker)
+    if type(last) is Hyperlink and last.children:
+        last = last.children[-1]
+    if type(last) is not Picture:
+        return False
+    parent = image.getparent()
+    if parent is not None and parent.tag == "noscript" and last.alt == picture.alt:
+        twin = parent.getprevious()
+        if twin is not None and twin.tag == "img" and "data-src" in twin.attrib:
+            return True
+    # A row of stars or ticks repeats one small file on purpose.
+    is_icon_row = (
+        last == picture and (twin := image.getprevious()) is not None and twin.tag == "img"
+    )
+    return not is_icon_row and _stem(last.src) == _stem(picture.src)
+
+
+def _last_node(walker: Walker) -> Inline | None:
+    for piece in reversed(walker.line):
+        if type(piece) is not str or not piece.isspace():
+            return piece
+    if walker.blocks and type(block := walker.blocks[-1]) is Paragraph:
+        return block.children[-1]
+    return None
+
+
+def _stem(url: str) -> str:
+    path = url.partition("?")[0]
+    is_file = path[-5:].lower().endswith((".jpg", ".jpeg", ".png", ".webp", ".avif", ".gif"))
+    return path[:-24] + _SIZE_SUFFIX.sub("", path[-24:]) if is_file else url

@@ -1,0 +1,99 @@
+"""Bulleted, numbered, task and definition lists."""
+
+from __future__ import annotations
+
+import re
+
+from msgspec import Struct
+
+from noxa.extraction.nodes import Checkbox, Heading, InlineCode, ItemList, Paragraph
+from noxa.extraction.parsing import Element
+from noxa.extraction.render.text import plain_line
+from noxa.extraction.structure.line import emboldened
+from noxa.extraction.structure.walker import MAX_NESTING, Walker
+
+_NUMBER = re.compile(r"\s*(\d{1,8})(?!\d)")
+
+
+class OpenList(Struct):
+    # The number of the next item; None for bullets.
+    number: int | None = None
+    step: int = 1
+    node: ItemList | None = None
+
+
+def read_list(walker: Walker, element: Element) -> None:
+    walker.flush()
+    outer, walker.open_list = walker.open_list, _opened(element)
+    follows_item = outer and walker.blocks and walker.blocks[-1] is outer.node
+    if outer and outer.node and follows_item and walker.nesting + 1 < MAX_NESTING:
+        # A list straight inside a list belongs to the item before it.
+        walker.nesting += 1
+        outer.node.items[-1] += walker.contained(element)
+        walker.nesting -= 1
+    else:
+        walker.block(element)
+    walker.open_list = outer
+
+
+def _opened(element: Element) -> OpenList:
+    if element.tag != "ol":
+        return OpenList()
+    start = _number(element.get("start"))
+    if element.get("reversed") is None:
+        return OpenList(1 if start is None else start)
+    return OpenList(len(element.findall("li")) if start is None else start, step=-1)
+
+
+def _number(value: str | None) -> int | None:
+    return int(match[1]) if value and (match := _NUMBER.match(value)) else None
+
+
+def read_item(walker: Walker, element: Element) -> None:
+    if walker.nesting >= MAX_NESTING:
+        return walker.block(element)
+    current = walker.open_list = walker.open_list or OpenList()
+    number = take_number(current, element)
+    walker.nesting += 1
+    item = walker.contained(element)
+    walker.nesting -= 1
+    blocks, node = walker.blocks, current.node
+    if not item or (number is None and Heading in map(type, item)):
+        # Bullets with headings are cards or posts, which a list only lays out.
+        blocks += item
+    elif node and blocks and blocks[-1] is node and _continues(node, number):
+        node.items.append(item)
+    else:
+        current.node = ItemList([item], number)
+        blocks.append(current.node)
+    return None
+
+
+def take_number(current: OpenList, item: Element) -> int | None:
+    if current.number is None:
+        return None
+    stated = _number(item.get("value"))
+    number = current.number if stated is None else stated
+    current.number = number + current.step
+    return number
+
+
+def _continues(node: ItemList, number: int | None) -> bool:
+    return node.start is None or number == node.start + len(node.items)
+
+
+def read_checkbox(walker: Walker, element: Element) -> None:
+    """A box that opens an item and cannot be clicked marks a task."""
+    is_fixed = element.get("type") == "checkbox" and element.get("disabled") is not None
+    if is_fixed and walker.open_list and walker.nesting and not (walker.line or walker.blocks):
+        walker.line += [Checkbox(element.get("checked") is not None), " "]
+
+
+def read_term(walker: Walker, element: Element) -> None:
+    """A defined term or a disclosure's summary: a bold line above what it introduces."""
+    blocks = walker.contained(element)
+    if len(blocks) == 1 and type(term := blocks[0]) is Paragraph:
+        if "sig" in element.get("class", "").split() and (code := plain_line(term.children)):
+            term.children = [InlineCode(code.removesuffix("[source]"))]
+        term.children = emboldened(term.children)
+    walker.blocks += blocks

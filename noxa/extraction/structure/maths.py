@@ -1,0 +1,156 @@
+"""Formulas as TeX, from MathML, KaTeX, MathJax, images of formulas, or TeX in the text."""
+
+from __future__ import annotations
+
+import re
+from urllib.parse import unquote, unquote_plus
+
+from lxml import etree
+
+from noxa.extraction.characters import one_line
+from noxa.extraction.nodes import Block, Inline, InlineMath, Math, Paragraph
+from noxa.extraction.parsing import Element, text_of
+from noxa.extraction.structure.line import tidy
+from noxa.extraction.structure.mathml import mathml_to_tex
+from noxa.extraction.structure.walker import Handler, Walker
+from noxa.extraction.tags import BLOCK_TAGS
+
+MATH_CLASSES = frozenset(
+    """katex katex-display mwe-math-element MathJax MathJax_Display MathJax_Preview MathJax_SVG
+    MathJax_SVG_Display MathJax_CHTML MJXc-display math math-inline math-display math-block
+    math-container arithmatex js-inline-math js-display-math""".split()
+)
+_TEX_ATTRIBUTES = ("data-math", "data-latex", "data-tex", "alttext")
+_DELIMITED = (
+    r"\\\((?P<inline>.{1,2000}?)\\\)|\\\[(?P<display>.{1,4000}?)\\\]|\$\$(?P<dollars>[^$]+)\$\$"
+    r"|(?P<environment>\\begin\{(?P<name>[a-z]+\*?)\}.{1,4000}?\\end\{(?P=name)\})"
+    r"|(?<![\\\w])\$(?P<dollar>[^\s$](?:[^$]{0,300}[^\s$\\])?)\$(?!\d)"
+)
+_TEX_IN_TEXT = re.compile(_DELIMITED, re.S)
+_TEX_COMMAND = re.compile(r"\\[A-Za-z]{2,}[{_^ (]|[_^]\{")
+_TEX_IN_URL = re.compile(
+    r"[?&](?:latex|chl|tex|math|formula)=([^&]+)|[?/]([^?/]*(?:%5C|\\)[^?/]*)$"
+)
+_STYLE_WRAPPER = re.compile(r"\{\\(?:display|text)style\s(.*)\}", re.S)
+_LOADS_TYPESETTER = etree.XPath(
+    "boolean(descendant::script/@src[contains(., 'athjax') or contains(., 'athJax')"
+    " or contains(., 'katex') or contains(., 'KaTeX')])"
+)
+
+
+def math_role(element: Element) -> Handler | None:
+    """The element is one formula, or the typeset copy of the TeX script after it."""
+    following = element.getnext()
+    if "MathJax" in element.get("class", "") and not (element.tail or "").strip():
+        following = next(element.itersiblings("script"), None)
+        if following is not None and following.get("type", "").startswith("math/tex"):
+            return Walker.ignore
+    return read_formula if _tex(element) else None
+
+
+def read_formula(walker: Walker, element: Element) -> None:
+    if tex := _tex(element):
+        add_formula(walker, element, tex, _is_display(element))
+    else:
+        walker.children(element)
+
+
+def read_script(walker: Walker, element: Element) -> None:
+    kind = element.get("type", "")
+    if kind.startswith("math/tex") and (tex := _cleaned(element.text or "")):
+        add_formula(walker, element, tex, "display" in kind)
+
+
+def add_formula(walker: Walker, element: Element, tex: str, is_display: bool) -> None:
+    if is_display or element.tag in BLOCK_TAGS:
+        walker.replace(element, Math(tex))
+    else:
+        walker.line.append(InlineMath(tex))
+
+
+def pictured_tex(source: str, alt: str, classes: str) -> str | None:
+    """The TeX of an image that shows a formula."""
+    if alt and (
+        _TEX_COMMAND.search(alt) or not {"latex", "math", "tex"}.isdisjoint(classes.split())
+    ):
+        return _cleaned(alt.strip("$"))
+    if ("%5C" in source or "latex" in source) and (match := _TEX_IN_URL.search(source)):
+        tex = unquote_plus(match[1]) if match[1] else unquote(match[2])
+        return _cleaned(tex) if match[1] or _TEX_COMMAND.search(tex) else None
+    return None
+
+
+def typesets_text(root: Element) -> bool:
+    """Whether the page loads a script that would turn TeX in its text into formulas."""
+    return bool(_LOADS_TYPESETTER(root))
+
+
+def split_at_formulas(pieces: list[Inline]) -> list[Block]:
+    """A line of such a page as paragraphs and formulas."""
+    blocks: list[Block] = []
+    line: list[Inline] = []
+    for node in tidy(pieces)[1]:
+        if type(node) is not str:
+            line.append(node)
+            continue
+        position = 0
+        for match in _TEX_IN_TEXT.finditer(node):
+            line.append(node[position : match.start()])
+            position = match.end()
+            if inline := match["inline"] or match["dollar"]:
+                line.append(InlineMath(inline.strip()))
+            else:
+                blocks += [*_paragraph(line), Math(_delimited_tex(match))]
+                line = []
+        line.append(node[position:])
+    return blocks + _paragraph(line)
+
+
+def _paragraph(pieces: list[Inline]) -> list[Block]:
+    return [Paragraph(nodes)] if (nodes := tidy(pieces)[1]) else []
+
+
+def _delimited_tex(match: re.Match[str]) -> str:
+    return next(filter(None, match.groups())).strip()
+
+
+def _tex(element: Element) -> str | None:
+    formulas = list(element.iter("math"))
+    if len(formulas) > 1 or (formulas and _has_prose(element, formulas[0])):
+        return None
+    for holder in (element, *formulas):
+        for name in _TEX_ATTRIBUTES:
+            if tex := holder.get(name):
+                return _cleaned(tex)
+    if formulas:
+        stated = (
+            a for a in formulas[0].iter("annotation") if "tex" in a.get("encoding", "").lower()
+        )
+        annotation = next(stated, None)
+        return _cleaned(mathml_to_tex(formulas[0]) if annotation is None else text_of(annotation))
+    source = "".join(text_of(part) for part in element if part.get("class") != "eqno")
+    whole = _TEX_IN_TEXT.fullmatch(
+        ((element.text or "") + source + "".join(part.tail or "" for part in element)).strip()
+    )
+    return _cleaned(_delimited_tex(whole)) if whole else None
+
+
+def _has_prose(element: Element, formula: Element) -> bool:
+    """A class such as "math" may also be on a paragraph that only contains a formula."""
+    if element is formula:
+        return False
+    texts = [element.text, *(child.tail for child in element)]
+    return any(text and not text.isspace() for text in texts) or element.find(".//p") is not None
+
+
+def _is_display(element: Element) -> bool:
+    classes = element.get("class", "").lower()
+    if "display" in classes or "block" in classes or element.get("display") in ("block", "true"):
+        return True
+    return any(formula.get("display") == "block" for formula in element.iter("math"))
+
+
+def _cleaned(tex: str) -> str:
+    """One line of TeX, and so without comments, which would swallow the rest of it."""
+    tex = one_line(re.sub(r"(?<!\\)%[^\n]*\n", " ", tex))
+    return match[1].strip() if (match := _STYLE_WRAPPER.fullmatch(tex)) else tex
