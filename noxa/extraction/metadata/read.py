@@ -1,0 +1,104 @@
+"""Choose each field of a page's Metadata from the sources that offer it."""
+
+from __future__ import annotations
+
+import re
+from typing import Any
+
+from noxa.extraction.metadata.dates import machine_date
+from noxa.extraction.metadata.declared import Declared, host_and_path
+from noxa.extraction.metadata.json_ld import as_list, text_value
+from noxa.extraction.metadata.titles import Site, find_title, site_in_title
+from noxa.extraction.parsing import Element
+from noxa.extraction.urls import UrlResolver, is_safe
+from noxa.page import Metadata
+
+_LANGUAGE = re.compile(r"([a-z]{2,3})(?:[-_]([a-z]{4}))?(?:[-_]([a-z]{2}|\d{3}))?(?![a-z])", re.I)
+
+
+def read_metadata(
+    root: Element, resolver: UrlResolver, url: str | None
+) -> tuple[Metadata, list[Any]]:
+    """The page's metadata, all but its word count, and its JSON-LD."""
+    declared = Declared(root)
+    meta, graph = declared.meta, declared.graph
+    host, path = host_and_path(url or meta.first("og:url"))
+    site_name = _site_name(declared)
+    site = Site(site_name, host)
+    language = _language(declared)
+    title, heading = find_title(declared, site)
+    metadata = Metadata(
+        title=title,
+        description=meta.first("description", "og:description", "twitter:description")
+        or graph.text("description")
+        or meta.first("dc.description", "dcterms.description", "dcterms.abstract"),
+        author=meta.first("author"),
+        published_date=machine_date(
+            graph.text("datePublished") or meta.first("article:published_time") or ""
+        ),
+        language=language,
+        url=url,
+        site_name=site_name or site_in_title(declared.title, site),
+        image=_address(_image(declared), resolver),
+        favicon=_address(_favicon(root), resolver),
+    )
+    return metadata, declared.structured_data
+
+
+def _site_name(declared: Declared) -> str | None:
+    if name := declared.meta.first("og:site_name"):
+        return name
+    graph = declared.graph
+    publishers = [p for subject in graph.subjects for p in as_list(subject.get("publisher"))]
+    names = map(graph.name_of, [*graph.of_type({"WebSite"}), *publishers])
+    return next(filter(None, names), None) or declared.meta.first("application-name")
+
+
+def _language(declared: Declared) -> str | None:
+    """A language tag in its usual spelling: en_us becomes en-US."""
+    root, meta = declared.root, declared.meta
+    tag = (
+        root.get("lang")
+        or root.get("xml:lang")
+        or meta.first("content-language", "og:locale", "dc.language", "language", "inlanguage")
+        or declared.graph.text("inLanguage")
+    )
+    if not (match := _LANGUAGE.match((tag or "").strip())):
+        return None
+    language, script, region = match.groups("")
+    return "-".join(filter(None, (language.lower(), script.title(), region.upper())))
+
+
+def _image(declared: Declared) -> str | None:
+    names = (
+        "og:image",
+        "og:image:secure_url",
+        "og:image:url",
+        "twitter:image",
+        "twitter:image:src",
+    )
+    if image := declared.meta.first(*names):
+        return image
+    graph = declared.graph
+    for entity in [*graph.subjects, *graph.of_type({"Product"})]:
+        for value in map(graph.follow, as_list(entity.get("image") or entity.get("thumbnailUrl"))):
+            address = value.get("url") or value.get("contentUrl") if type(value) is dict else value
+            if image := text_value(address):
+                return image
+    return None
+
+
+def _favicon(root: Element) -> str | None:
+    touch_icon = None
+    for link in root.iter("link"):
+        relation = link.get("rel", "").lower()
+        if "icon" in relation and (href := link.get("href")):
+            if "icon" in relation.split():
+                return href
+            touch_icon = touch_icon or href
+    return touch_icon
+
+
+def _address(href: str | None, resolver: UrlResolver) -> str | None:
+    url = resolver.resolve(href) if href else None
+    return url if url and is_safe(url) else None
