@@ -1,0 +1,1 @@
+"""Summaries and structured data from a page, by a language model."""

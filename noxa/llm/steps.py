@@ -1,0 +1,121 @@
+"""The LLM step of a run: checked before anything is fetched, then applied to each page."""
+
+from __future__ import annotations
+
+from typing import TYPE_CHECKING, Any
+from urllib.parse import urlsplit
+
+from noxa.errors import UsageError
+from noxa.llm import settings
+from noxa.llm.chain import SETUP, Chain, candidates, is_configured
+from noxa.llm.errors import AnswerError, PromptTooLong, ProviderError
+from noxa.llm.options import LlmOptions
+from noxa.page import LlmResult, Page
+
+if TYPE_CHECKING:
+    from noxa.llm.providers.base import Provider
+
+
+def check_ready(options: LlmOptions) -> None:
+    """Raise UsageError unless the step can run. May wait a few seconds for Ollama's server."""
+    if not options.wanted:
+        return
+    _check_task(options)
+    _check_provider_options(options)
+    _check_available(options)
+
+
+class LlmStep:
+    """Serves one run, on one event loop."""
+
+    def __init__(self, options: LlmOptions) -> None:
+        self._options = options
+        self._chain = Chain(options)
+
+    async def run(self, page: Page) -> LlmResult:
+        if not page.content.markdown.strip():
+            return LlmResult(None, None, error="The page has no content to give to a model.")
+        reasons = []
+        for link in self._chain:
+            try:
+                fields = await link.use(
+                    lambda provider: self._apply(provider, page), self._chain.is_wanted
+                )
+            except ProviderError as error:
+                reasons.append(f"{link.name}: {error}")
+                continue
+            return LlmResult(link.name, link.provider.model if link.provider else None, **fields)
+        reason = "; ".join(reasons) or "none is set up"
+        return LlmResult(None, None, error=_sentence(f"No LLM provider answered ({reason})"))
+
+    async def aclose(self) -> None:
+        await self._chain.aclose()
+
+    async def _apply(self, provider: Provider, page: Page) -> dict[str, Any]:
+        from noxa.llm.tasks import PageTask
+
+        task, options = PageTask(provider, page), self._options
+        try:
+            if options.summarize:
+                return {"summary": await task.summarize(options.sentences)}
+            return {"data": await task.extract(options.extract_prompt, options.extract_json)}
+        except (AnswerError, PromptTooLong) as error:
+            return {"error": _sentence(str(error))}
+
+
+def _sentence(reason: str) -> str:
+    printable = "".join(c if c.isprintable() else " " for c in settings.without_secrets(reason))
+    return f"{printable[0].upper()}{printable[1:].rstrip('.')}."
+
+
+def _check_task(options: LlmOptions) -> None:
+    if options.summarize and options.extracts:
+        raise UsageError("Choose one: --summarize, or --extract-prompt and --extract-json.")
+    if options.sentences < 1:
+        raise UsageError("A summary needs at least 1 sentence.")
+    if options.extract_prompt is not None and not options.extract_prompt.strip():
+        raise UsageError("The extraction prompt is empty: say what to extract.")
+    if options.extract_json is not None:
+        from noxa.llm.schemas import check_schema
+
+        check_schema(options.extract_json)
+
+
+def _check_provider_options(options: LlmOptions) -> None:
+    if candidates(options)[0] not in SETUP:
+        raise UsageError(
+            f"Unknown LLM provider {options.llm_provider!r}: choose from {', '.join(SETUP)}."
+        )
+    if options.llm_base_url and not _is_web_address(options.llm_base_url):
+        raise UsageError(
+            "--llm-base-url must be an http or https URL, like http://localhost:8080/v1."
+        )
+    settings.timeout_seconds()
+    settings.context_tokens()
+
+
+def _is_web_address(url: str) -> bool:
+    try:
+        parts = urlsplit(url)
+        return parts.scheme in ("http", "https") and bool(parts.hostname) and parts.port != 0
+    except ValueError:
+        return False
+
+
+def _check_available(options: LlmOptions) -> None:
+    advice = {name: SETUP[name] for name in candidates(options)}
+    if any(is_configured(name, options) for name in advice if name != "ollama"):
+        return
+    if "ollama" in advice:
+        from noxa.llm.providers.ollama import probe
+
+        try:
+            probe(options.llm_model, options.llm_base_url)
+            return
+        except ProviderError as error:
+            advice["ollama"] = str(error)
+    if options.llm_provider is not None:
+        name, step = advice.popitem()
+        raise UsageError(f"The LLM provider {name} is not available: {step}.")
+    steps = "".join(f"\n  {name}: {step}" for name, step in advice.items())
+    raise UsageError(f"No LLM provider is available. Set up one of these:{steps}")

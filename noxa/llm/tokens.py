@@ -1,0 +1,60 @@
+"""Count tokens without a tokenizer, erring high in every script, and cut text to a count."""
+
+from __future__ import annotations
+
+import string
+from collections.abc import Iterator
+
+# Twentieths of a token for each byte of UTF-8. A character's cost sits on its first byte.
+_UNIT = 20
+_COSTS = [
+    (range(0x80), 15),
+    (string.ascii_lowercase.encode(), 6),
+    (string.ascii_uppercase.encode(), 14),
+    (string.digits.encode(), 18),
+    (b" ", 2),
+    (range(0xC2, 0xE0), 24),
+    (range(0xD0, 0xD2), 13),  # Cyrillic
+    (range(0xD4, 0xD7), 42),  # Armenian
+    (range(0xE0, 0xF0), 32),
+    (b"\xe0", 40),  # Indic scripts, Thai
+    (b"\xe1", 56),  # Burmese, Georgian, Ethiopic, Khmer
+    (range(0xF0, 0xF8), 64),
+]
+_COST_OF_BYTE = {byte: cost for group, cost in _COSTS for byte in group}
+_COST_TABLE = bytes(_COST_OF_BYTE.get(byte, 0) for byte in range(256))
+_DISTINCT_COSTS = set(_COST_OF_BYTE.values())
+_MAX_CHARACTERS_PER_TOKEN = _UNIT // min(_DISTINCT_COSTS)
+# From the best place to cut to the worst.
+_BOUNDARIES = ["\n\n", "\n", ". ", "。", " "]
+
+
+def count_tokens(text: str) -> int:
+    costs = text.encode("utf-8", "replace").translate(_COST_TABLE)
+    return -(-sum(cost * costs.count(cost) for cost in _DISTINCT_COSTS) // _UNIT)
+
+
+def fitting_end(text: str, tokens: int, start: int = 0) -> int:
+    """Where a piece that begins at `start` must end to fit, at the best boundary near its end."""
+    low, high = start + 1, min(len(text), start + tokens * _MAX_CHARACTERS_PER_TOKEN)
+    if high == len(text) and count_tokens(text[start:]) <= tokens:
+        return high
+    while low < high:
+        middle = (low + high + 1) // 2
+        if count_tokens(text[start:middle]) <= tokens:
+            low = middle
+        else:
+            high = middle - 1
+    for boundary in _BOUNDARIES:
+        if (found := text.rfind(boundary, (start + low) // 2, low)) >= 0:
+            return found + len(boundary)
+    return low
+
+
+def split_text(text: str, tokens: int) -> Iterator[str]:
+    """Pieces that each fit and that concatenate to exactly the text."""
+    start = 0
+    while start < len(text):
+        end = fitting_end(text, tokens, start)
+        yield text[start:end]
+        start = end
