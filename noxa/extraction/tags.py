@@ -16,10 +16,11 @@ BLOCK_TAGS = HEADING_TAGS | frozenset(
     pre search section summary table tbody td tfoot th thead tr ul xmp""".split()
 )
 
-# Elements whose text a reader never sees as text.
+# Elements whose text a reader never sees as text. <source>, <track> and <embed> are not among
+# them: they are empty, but libxml2 makes what follows them their content.
 UNSEEN_TAGS = frozenset(
-    """audio canvas datalist embed head iframe input link map meta noembed noframes object
-    script select source style svg template textarea title track video""".split()
+    """audio canvas datalist head iframe input link map meta noembed noframes object
+    script select style svg template textarea title video""".split()
 )
 
 _HIDING_CLASSES = frozenset({"hidden", "d-none", "is-hidden", "u-hidden", "hide", "mw-editsection"})

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import re
 import unicodedata
+from itertools import takewhile
 
 from noxa.extraction.nodes import (
     Checkbox,
@@ -87,7 +88,7 @@ def longest_backticks(text: str) -> int:
 
 def _pairs_dollars(text: str) -> bool:
     first = text.find("$")
-    return first >= 0 and _CLOSING_DOLLAR.search(text, first + 1) is not None
+    return first >= 0 and ("$$" in text or _CLOSING_DOLLAR.search(text, first + 1) is not None)
 
 
 def _escape(text: str, dollars: bool, in_brackets: bool = False) -> str:
@@ -107,60 +108,56 @@ def _backslashed(match: re.Match[str]) -> str:
 
 def _write(nodes: list[Inline], within: tuple[str, ...], dollars: bool) -> str:
     """`within` names the styles, and "link", that are open around the nodes."""
+    in_link = "link" in within
     if len(nodes) == 1 and type(text := nodes[0]) is str:
-        return _escape(text, dollars, "link" in within)
+        return _escape(text, dollars, in_link)
     nodes = _simplified(nodes, within)
     parts: list[str] = []
-    delimited: list[tuple[int, str]] = []
+    delimited: list[tuple[int, Styled]] = []
     previous: Inline = ""
     for node in nodes:
         if type(node) is str:
-            part = _escape(node, dollars, "link" in within)
+            part = _escape(node, dollars, in_link)
             if type(previous) is FootnoteReference and part[0] in "(:":
                 part = "\\" + part
         elif type(node) is InlineCode:
             part = _code_span(node.code)
-        elif type(node) is Hyperlink:
-            label = _write(node.children, (*within, "link"), dollars)
-            part = f"[{label}]({write_url(node.href)})" if label else _bare_link(node.href)
-        elif type(node) is Styled:
-            part = _write(node.children, (*within, node.style), dollars)
-            if tag := _TAGS.get(node.style):
-                part = f"<{tag}>{part}</{tag}>"
-            else:
-                delimited.append((len(parts), _DELIMITERS[node.style]))
-        elif type(node) is Picture:
-            part = f"![{_escape(node.alt, dollars, True)}]({write_url(node.src)})"
-        elif type(node) is InlineMath:
-            part = f"${tex}$" if (tex := write_tex(" ".join(node.tex.split()))) else ""
-        elif type(node) is FootnoteReference:
-            part = write_label(node.label)
-        elif type(node) is Checkbox:
-            part = "[x]" if node.is_checked else "[ ]"
         else:
-            part = "\n"
-        if part:
-            if parts and part[0] in "[`":
-                parts[-1] = _kept_apart(parts[-1], part)
-            parts.append(part)
-            previous = node
-        elif delimited and delimited[-1][0] == len(parts):
-            delimited.pop()
-    for index, delimiter in delimited:
-        _delimit(parts, index, delimiter, bool(within))
+            part = _write_node(node, within, dollars)
+            if type(node) is Styled and node.style in _DELIMITERS:
+                delimited.append((len(parts), node))
+            elif parts and part[:1] == "[" and (last := parts[-1][-1:]) in ("!", "^"):
+                # These would turn a link into an image, or into an inline footnote.
+                parts[-1] = f"{parts[-1][:-1]}\\{last}"
+        parts.append(part)
+        previous = node
+    if delimited and (repairs := _delimit(parts, delimited, is_nested=bool(within))):
+        repaired = [new for index, node in enumerate(nodes) for new in repairs.get(index, [node])]
+        return _write(repaired, within, dollars)
     return "".join(parts)
+
+
+def _write_node(node: Inline, within: tuple[str, ...], dollars: bool) -> str:
+    if type(node) is Hyperlink:
+        label = _write(node.children, (*within, "link"), dollars)
+        return f"[{label}]({write_url(node.href)})" if label else _bare_link(node.href)
+    match node:
+        case Styled():
+            text = _write(node.children, (*within, node.style), dollars)
+            return f"<{tag}>{text}</{tag}>" if (tag := _TAGS.get(node.style)) else text
+        case Picture():
+            return f"![{_escape(node.alt, dollars, True)}]({write_url(node.src)})"
+        case InlineMath():
+            return f"${tex}$" if (tex := write_tex(" ".join(node.tex.split()))) else ""
+        case FootnoteReference():
+            return write_label(node.label)
+        case Checkbox():
+            return "[x]" if node.is_checked else "[ ]"
+    return "\n"
 
 
 def _bare_link(url: str) -> str:
     return f"<{url}>" if _PLAIN_URL.fullmatch(url) else f"[]({write_url(url)})"
-
-
-def _kept_apart(before: str, after: str) -> str:
-    """`before`, changed so that it does not fuse with the link or code span after it."""
-    last = before[-1]
-    if after[0] == "[":
-        return f"{before[:-1]}\\{last}" if last in "!^" else before
-    return before + " " if last == "`" and not before.endswith("\\`") else before
 
 
 def _simplified(nodes: list[Inline], within: tuple[str, ...]) -> list[Inline]:
@@ -200,37 +197,49 @@ def _code_span(code: str) -> str:
     return f"{fence} {code} {fence}"
 
 
-def _delimit(parts: list[str], index: int, delimiter: str, is_nested: bool) -> None:
-    """Put the delimiters round parts[index], where CommonMark's flanking rules let them work."""
-    text = parts[index]
-    before = parts[index - 1][-1] if index else " "
-    after = parts[index + 1][0] if index + 1 < len(parts) else " "
-    start, end = len(text) - len(text.lstrip()), len(text.rstrip())
-    if _is_wordlike(before) and not start:
-        while start < end and _is_movable(text[start]):
-            start += 1
-    if _is_wordlike(after) and end == len(text):
-        while start < end and _is_movable(text[end - 1]):
-            end -= 1
-    if start >= end:
-        return
-    before = text[start - 1] if start else before
-    after = text[end] if end < len(text) else after
-    opens = _is_wordlike(text[start]) or not _is_wordlike(before)
-    closes = _is_wordlike(text[end - 1]) or not _is_wordlike(after)
-    could_close_outer = not before.isspace() and (
-        _is_wordlike(before) or not _is_wordlike(text[start])
-    )
-    if opens and closes and before != delimiter[0] and not (is_nested and could_close_outer):
-        parts[index] = f"{text[:start]}{delimiter}{text[start:end]}{delimiter}{text[end:]}"
+def _delimit(
+    parts: list[str], styled: list[tuple[int, Styled]], is_nested: bool
+) -> dict[int, list[Inline]]:
+    """Put delimiters round the styled parts, or return what must replace those that take none.
+
+    CommonMark reads a delimiter as text where it has punctuation inside and a letter outside.
+    """
+    repairs: dict[int, list[Inline]] = {}
+    for index, node in styled:
+        text, delimiter = parts[index], _DELIMITERS[node.style]
+        first, last = text[:1] or " ", text[-1:] or " "
+        before = parts[index - 1][-1:] if index else ""
+        after = parts[index + 1][:1] if index + 1 < len(parts) else ""
+        opens = _is_wordlike(first) or not (first.isspace() or _is_wordlike(before))
+        closes = _is_wordlike(last) or not (last.isspace() or _is_wordlike(after))
+        could_close = before.strip() and (_is_wordlike(before) or not _is_wordlike(first))
+        if not (opens and closes):
+            repairs[index] = _with_ends_outside(node, not opens, not closes)
+        elif before == delimiter[0] or (is_nested and could_close):
+            repairs[index] = node.children
+        else:
+            parts[index] = f"{delimiter}{text}{delimiter}"
+    return repairs
+
+
+def _with_ends_outside(node: Styled, at_start: bool, at_end: bool) -> list[Inline]:
+    """The style without the punctuation at its ends, or, if that changes nothing, no style."""
+    children = list(node.children)
+    head = tail = ""
+    if at_start and children and type(text := children[0]) is str:
+        head = "".join(takewhile(_is_not_wordlike, text))
+        children[0] = text[len(head) :]
+    if at_end and children and type(text := children[-1]) is str:
+        tail = "".join(takewhile(_is_not_wordlike, reversed(text)))[::-1]
+        children[-1] = text[: len(text) - len(tail)]
+    return [head, Styled(node.style, children), tail] if head or tail else children
 
 
 def _is_wordlike(character: str) -> bool:
-    return character.isalnum() or not (
-        character.isspace() or unicodedata.category(character)[0] in "PS"
+    return character.isalnum() or (
+        bool(character.strip()) and unicodedata.category(character)[0] not in "PS"
     )
 
 
-def _is_movable(character: str) -> bool:
-    """Punctuation or space that is surely text, so that it may stand outside the delimiters."""
-    return not _is_wordlike(character) and character not in "\\`*_[]()<>&~$!^"
+def _is_not_wordlike(character: str) -> bool:
+    return not _is_wordlike(character)

@@ -27,9 +27,10 @@ _MAX_LIST_NUMBER = 999_999_999
 _BLOCK_START = re.compile(
     r"""\d{1,9}(?=[.)](?:\ |$))
       | (?=\#{1,6}(?:\ |$) | > | [-+](?:\ |$) | =+\ *$ | [|:\ ]*-[-|:\ ]*$
-          | \[(?:[\ xX]\](?:\ |$)|!\w+\]|(?:\\.|[^\]\\])*(?:\]:|\\?$)))""",
+          | \[[\ xX]\](?:\ |$) | \[!\w+\](?!\())""",
     re.VERBOSE,
 )
+_LINK_DEFINITION = re.compile(r"\[(?:\\.|[^\[\]\\])*\]:", re.S)
 _CLOSING_HASHES = re.compile(r"(?<![^ ])#+$")
 _LANGUAGE = re.compile(r"[\w+#.-]+")
 
@@ -95,26 +96,18 @@ def write_block(block: Block) -> str:
 def write_paragraph(nodes: list[Inline]) -> str:
     if nodes and type(nodes[0]) is Checkbox:
         return f"{write_inline(nodes[:1])} {write_paragraph(nodes[1:])}".rstrip()
-    text = write_inline(nodes)
-    if "\n" not in text:
-        return guard_line(text.strip())
-    return "\\\n".join(guard_line(line) for raw in text.split("\n") if (line := raw.strip()))
+    text = write_inline(nodes).strip()
+    if "\n" in text:
+        text = "\\\n".join(_guard(line) for raw in text.split("\n") if (line := raw.strip()))
+    elif not text[:1].isalpha():
+        text = _guard(text)
+    return "\\" + text if text[:1] == "[" and _LINK_DEFINITION.match(text) else text
 
 
-def guard_line(line: str) -> str:
+def _guard(line: str) -> str:
     """Escape the start of a line of text that would otherwise open a block."""
-    if line[:1].isalpha() or (match := _BLOCK_START.match(line)) is None:
-        return line
-    if line[0] == "[" and _opens_markup(line):
-        return line
-    return f"{match[0]}\\{line[match.end() :]}"
-
-
-def _opens_markup(line: str) -> bool:
-    """Whether the bracket that starts the line is a link's, which must not be escaped."""
-    return (
-        re.search(r"(?<!\\)\]\(", line) is not None and re.match(r"\[[^\]`]*\](?!\()", line) is None
-    )
+    match = _BLOCK_START.match(line)
+    return f"{match[0]}\\{line[match.end() :]}" if match else line
 
 
 def code_fence(code: Code) -> str:
@@ -156,7 +149,8 @@ def hanging(marker: str, text: str, indent: int) -> str:
 
 def quoted(text: str, callout: str | None) -> str:
     if callout and text:
-        text = f"[!{callout.upper()}]\n{'' if text[0].isalpha() else chr(10)}{text}"
+        is_prose = text[0].isalpha() or text.startswith("**")
+        text = f"[!{callout.upper()}]" + ("\n" if is_prose else "\n\n") + text
     return "\n".join(f"> {line}" if line else ">" for line in text.split("\n")) if text else ""
 
 

@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+import re
+
 from msgspec import Struct
 
 from noxa.extraction.nodes import Block, Inline, Table
@@ -13,6 +15,7 @@ from noxa.extraction.structure.line import flatten, joined, unbolded
 _MAX_SLOTS_PER_CELL = 20
 _FREE_SLOTS = 5000
 _MAX_REPEATED_LENGTH = 200
+_NUMBER = re.compile(r"[-+−]?[$€£]?\d[\d.,]*%?")
 
 
 class Cell(Struct, eq=False):
@@ -124,10 +127,10 @@ def _looks_like_header(slots: list[list[Cell]]) -> bool:
     if _is_bold(slots[0]):
         return not _is_bold(slots[1])
     names = [_text(cell) for cell in slots[0]]
-    if len(names) < 3 or len(slots) < 3 or not all(map(_is_name, names)):
+    if len(slots) < 3 or not all(map(_is_name, names)):
         return False
     columns = zip(*slots[1:20], strict=True)
-    return any(all(_text(cell).lstrip("$€£-+")[:1].isdigit() for cell in c) for c in columns)
+    return any(all(_NUMBER.fullmatch(_text(cell)) for cell in column) for column in columns)
 
 
 def _is_name(text: str) -> bool:

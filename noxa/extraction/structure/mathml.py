@@ -61,6 +61,8 @@ def _tex(element: Element) -> str:
     parts = [_tex(child) for child in element]
     if tag == "mover" and len(parts) == 2 and (accent := _ACCENTS.get(text_of(element[1]).strip())):
         return f"\\{accent}{{{parts[0]}}}"
+    if tag == "mfrac" and element.get("linethickness") in ("0", "0px", "0em"):
+        return "{" + " \\atop ".join(parts) + "}"
     if tag in _TEMPLATES and len(parts) == _TEMPLATES[tag][0]:
         needs_group = tag not in ("mfrac", "mroot") and not _ONE_ATOM.fullmatch(parts[0])
         base = f"{{{parts[0]}}}" if needs_group else parts[0]

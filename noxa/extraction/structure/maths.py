@@ -27,10 +27,8 @@ _DELIMITED = (
     r"|(?<![\\\w])\$(?P<dollar>[^\s$](?:[^$]{0,300}[^\s$\\])?)\$(?!\d)"
 )
 _TEX_IN_TEXT = re.compile(_DELIMITED, re.S)
-_TEX_COMMAND = re.compile(r"\\[A-Za-z]{2,}[{_^ (]|[_^]\{")
-_TEX_IN_URL = re.compile(
-    r"[?&](?:latex|chl|tex|math|formula)=([^&]+)|[?/]([^?/]*(?:%5C|\\)[^?/]*)$"
-)
+_TEX_COMMAND = re.compile(r"\\[a-z]{2,}[{^]|[_^]\{")
+_TEX_PARAMETER = re.compile(r"[?&](?:latex|chl|tex|math|formula)=([^&]+)")
 _STYLE_WRAPPER = re.compile(r"\{\\(?:display|text)style\s(.*)\}", re.S)
 _LOADS_TYPESETTER = etree.XPath(
     "boolean(descendant::script/@src[contains(., 'athjax') or contains(., 'athJax')"
@@ -74,9 +72,12 @@ def pictured_tex(source: str, alt: str, classes: str) -> str | None:
         _TEX_COMMAND.search(alt) or not {"latex", "math", "tex"}.isdisjoint(classes.split())
     ):
         return _cleaned(alt.strip("$"))
-    if ("%5C" in source or "latex" in source) and (match := _TEX_IN_URL.search(source)):
-        tex = unquote_plus(match[1]) if match[1] else unquote(match[2])
-        return _cleaned(tex) if match[1] or _TEX_COMMAND.search(tex) else None
+    if ("%5C" in source or "latex" in source) and (match := _TEX_PARAMETER.search(source)):
+        return _cleaned(unquote_plus(match[1]))
+    if "%5C" in source:
+        tex = unquote(source.partition("?")[2] or source.rpartition("/")[2])
+        is_file = tex[-4:].lower() in (".png", ".jpg", ".gif", ".svg", "jpeg", "webp")
+        return _cleaned(tex) if _TEX_COMMAND.search(tex) and not is_file else None
     return None
 
 
