@@ -4,10 +4,63 @@ from __future__ import annotations
 
 from noxa.extraction.parsing import Element
 from noxa.extraction.selected import Selection
+from noxa.extraction.selection.draft import Draft
+from noxa.extraction.selection.features import describe, page_description
+from noxa.extraction.selection.model import shipped_model
+from noxa.extraction.selection.outline import (
+    FOLLOWING_RUN,
+    INLINE_CONTAINER,
+    OPENING_RUN,
+    WHOLE,
+    read_outline,
+)
+from noxa.extraction.selection.rules import apply_rules
+
+# These mean nothing without the list, table or figure around them.
+_PARTS = frozenset("caption dd dt figcaption li summary tbody td tfoot th thead tr".split())
 
 
 def choose_content(root: Element, title: str | None, url: str | None) -> Selection:
     """What to keep of the page under `root`. The tree is not changed."""
+    draft = judge(root, title, url)
+    return Selection([_body(root)]) if draft is None else _selection(draft)
+
+
+def judge(root: Element, title: str | None, url: str | None) -> Draft | None:
+    """Score the page's blocks and apply the rules. None if the page shows nothing."""
+    outline = read_outline(_body(root))
+    if not outline.firsts:
+        return None
+    features = describe(outline, title or "", page_description(root), url)
+    draft = Draft(outline, features, *shipped_model().predict(features))
+    apply_rules(draft)
+    return draft
+
+
+def _body(root: Element) -> Element:
     body = root.find("body")
-    top = root if body is None else body
-    return Selection([top], set(top.iter("nav", "aside", "footer")))
+    return root if body is None else body
+
+
+def _selection(draft: Draft) -> Selection:
+    """The smallest element that holds all kept blocks, less the largest parts that hold none."""
+    firsts, elements, forms = draft.outline.firsts, draft.outline.elements, draft.outline.forms
+    counts = draft.tree.sum_below(draft.kept)
+    top = int(counts.argmax())
+    while top != draft.parents[top] and (forms[top] != WHOLE or elements[top].tag in _PARTS):
+        top = draft.parents[top]
+    selection = Selection([elements[top]])
+    dropped_by_form = {
+        WHOLE: selection.dropped,
+        OPENING_RUN: selection.dropped_opening_runs,
+        FOLLOWING_RUN: selection.dropped_following_runs,
+    }
+    holds_kept = counts.tolist()
+    row = top - 1
+    while row >= firsts[top]:
+        # An inline element may also hold the end of a kept run, so only its rows are dropped.
+        if not holds_kept[row] and forms[row] != INLINE_CONTAINER:
+            dropped_by_form[forms[row]].add(elements[row])
+            row = firsts[row]
+        row -= 1
+    return selection

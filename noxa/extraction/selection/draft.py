@@ -1,0 +1,114 @@
+"""A choice of blocks while the rules revise it, with the reason for each."""
+
+from __future__ import annotations
+
+import re
+from enum import StrEnum
+
+import numpy as np
+from numpy.typing import NDArray
+
+from noxa.extraction.selection.features import Features
+from noxa.extraction.selection.marks import FURNITURE
+from noxa.extraction.selection.outline import Outline
+from noxa.extraction.selection.words import Floats
+
+_CLUTTER_WORDS = frozenset(
+    """ad ads advert advertisement avatar breadcrumb breadcrumbs cookie consent cta feedback
+    footer menu modal nav navbar navfooter navheader navigation newsletter pager pagination popup
+    promo recommended related share sharing sidebar signup social sponsored subscribe
+    toolbar""".split()
+)
+_NAME_WORD = re.compile(r"[A-Z]?[a-z]+|[A-Z]+(?![a-z])")
+# "has-sidebar" and "md:menu-open" describe a layout or a state, not the element.
+_NOT_A_NAME = re.compile(r"(?<!\S)(?:(?:has|with|no|not|is)[-_]\S*|[^\s:\[]*+[:\[]\S*)")
+
+
+class Reason(StrEnum):
+    LIKELY = "scored as content"
+    UNLIKELY = "scored as clutter"
+    TITLE = "the title"
+    HEADING = "heads kept text"
+    LONE_HEADING = "heads only dropped text"
+    LABEL = "labels a kept heading"
+    WHOLE = "part of a kept list or table"
+    FRAGMENT = "part of a dropped list or table"
+    HOLE = "lies within kept text"
+    DOCUMENTATION = "part of the documentation"
+    FIGURE = "a figure within kept text"
+    STRAY_IMAGE = "an image outside kept text"
+    FOOTNOTE = "a footnote of kept text"
+    INDEX = "the page is a list of links"
+    SMALL_PAGE = "the page has little else"
+
+
+class Draft:
+    def __init__(
+        self, outline: Outline, features: Features, scores: Floats, page_type: str
+    ) -> None:
+        self.outline = outline
+        self.tree = features.tree
+        self.marks = features.marks
+        self.sizes = features.sizes
+        self.linked = features.linked
+        self.title_row = features.title_row
+        self.scores = scores
+        self.page_type = page_type
+        self.parents: list[int] = self.tree.parents.tolist()
+        self.is_text: NDArray[np.bool_] = self.tree.is_block & (self.sizes > 0)
+        # True for blocks only, never for containers.
+        self.kept = np.zeros(self.tree.size, np.bool_)
+        # The rules' changes in order: a stretch of rows, which of them changed, and why.
+        self.changes: list[tuple[int, NDArray[np.bool_], Reason]] = []
+        self._features = features
+        self._clutter_names: dict[int, bool] = {}
+
+    def keep(self, row: int, reason: Reason) -> None:
+        """Keep all of the row's blocks."""
+        rows = slice(self.outline.firsts[row], row + 1)
+        self.changes.append((rows.start, self.tree.is_block[rows] > self.kept[rows], reason))
+        self.kept[rows] = self.tree.is_block[rows]
+
+    def drop(self, row: int, reason: Reason) -> None:
+        rows = slice(self.outline.firsts[row], row + 1)
+        self.changes.append((rows.start, self.kept[rows].copy(), reason))
+        self.kept[rows] = False
+
+    def keep_but_clutter(self, row: int, reason: Reason) -> None:
+        """Keep the row's blocks, less those in clutter that holds nothing kept so far."""
+        firsts, first = self.outline.firsts, self.outline.firsts[row]
+        wanted = self.tree.is_block[first : row + 1] > self.kept[first : row + 1]
+        if not wanted.any():
+            return
+        kept_before = [0, *self.kept[first : row + 1].cumsum().tolist()]
+        while row >= first:
+            start, end = firsts[row] - first, row + 1 - first
+            if kept_before[start] == kept_before[end] and self.is_clutter(row):
+                wanted[start:end] = False
+                row = firsts[row]
+            row -= 1
+        self.changes.append((first, wanted, reason))
+        self.kept[first : first + len(wanted)] |= wanted
+
+    def kept_sizes(self) -> NDArray[np.float64]:
+        return self.tree.sum_below(self.sizes * self.kept)
+
+    def holds(self, container: int, row: int) -> bool:
+        return self.outline.firsts[container] <= row <= container
+
+    def is_clutter(self, row: int) -> bool:
+        """Whether the row's tag, role or name is one of clutter. That alone never drops text."""
+        if self.outline.marks[row] & FURNITURE:
+            return True
+        ends = self._features.row_name_ends
+        numbers = self._features.row_names[ends[row - 1] if row else 0 : ends[row]]
+        return row < self.tree.size - 1 and any(map(self._names_clutter, numbers.tolist()))
+
+    def _names_clutter(self, number: int) -> bool:
+        verdict = self._clutter_names.get(number)
+        if verdict is None:
+            name = self.outline.names[number].partition(" ")[2]
+            words = _NAME_WORD.findall(_NOT_A_NAME.sub("", name))
+            verdict = not _CLUTTER_WORDS.isdisjoint(map(str.lower, words))
+            self._clutter_names[number] = verdict
+        return verdict

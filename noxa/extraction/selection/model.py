@@ -1,0 +1,153 @@
+"""The learned model: how likely each row of an outline is to be content.
+
+It is a small graph network. Each row starts from its own features and words. Then, in each round,
+it hears from its parent, siblings, subtree, ancestors, neighbours and the whole page.
+`training/network.py` is the same computation with gradients.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Mapping
+from functools import cache
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from noxa.extraction.selection.features import Features
+from noxa.extraction.selection.marks import MARK_COUNT
+from noxa.extraction.selection.tree import Tree, running_sum
+from noxa.extraction.selection.words import Floats, Indexes, Keys, buckets
+
+WEIGHTS_PATH = Path(__file__).with_name("weights.npz")
+PAGE_TYPES = ("article", "documentation", "forum", "product", "collection", "listing", "service")
+
+# What a row says in a round: to its subtree (with its bid to be the page's best container), to
+# its ancestors and neighbours, and to its parent's other children and its own.
+DOWN, BID, UP, ACROSS = slice(0, 7), slice(7, 8), slice(8, 20), slice(20, 36)
+MESSAGE_SIZE = 36
+NEIGHBOURHOOD = 8
+_VOCABULARY_BITS = 17
+
+
+class Vocabulary:
+    """Numbers the known words from 1 on. Any other word is 0."""
+
+    def __init__(self, keys: Keys) -> None:
+        self._keys = np.concatenate((keys[:1], keys))
+        self._numbers = np.zeros(1 << _VOCABULARY_BITS, np.int16)
+        # Of two words in one bucket, the earlier and more common is written last and stays.
+        self._numbers[buckets(keys, _VOCABULARY_BITS)[::-1]] = np.arange(len(keys), 0, -1)
+
+    def look_up(self, keys: Keys) -> NDArray[np.int16]:
+        numbers = self._numbers.take(buckets(keys, _VOCABULARY_BITS))
+        known: NDArray[np.int16] = numbers * (self._keys.take(numbers) == keys)
+        return known
+
+
+class Model:
+    def __init__(self, weights: Mapping[str, NDArray[Any]]) -> None:
+        self._vocabulary = Vocabulary(weights["vocabulary"])
+        self._weights = {
+            name: weights[name].astype(np.float32) for name in weights if name != "vocabulary"
+        }
+        self._rounds = sum(name.startswith("speak") for name in self._weights) // 2
+
+    @classmethod
+    def load(cls, path: Path) -> Model:
+        with np.load(path, allow_pickle=False) as weights:
+            return cls(weights)
+
+    def predict(self, features: Features) -> tuple[Floats, str]:
+        """Each row's probability of being content, and the type of the page."""
+        tree = features.tree
+        state = self._apply("read", self._inputs(features))
+        np.maximum(state, 0, out=state)
+        reach = Reach(features)
+        for index in range(self._rounds):
+            heard = _hear(tree, reach, state, self._apply(f"speak{index}", state))
+            change = self._apply(f"listen{index}", heard)
+            state += np.maximum(change, 0, out=change)
+        own, inherited = self._apply("decide", state).T
+        odds = own + tree.sum_above(inherited)
+        page_type = PAGE_TYPES[self._apply("classify", state[-1]).argmax()]
+        return 0.5 + 0.5 * np.tanh(odds / 2), page_type
+
+    def _apply(self, layer: str, values: Floats) -> Floats:
+        result = values @ self._weights[f"{layer}.weight"]
+        result += self._weights[f"{layer}.bias"]
+        return result
+
+    def _inputs(self, features: Features) -> Floats:
+        ends, blocks = features.ends, features.blocks
+        words = self._weights["words"].take(self._vocabulary.look_up(features.keys), 0)
+        strings, starts = _pool(words, ends + 1)
+        names, _ = _pool(strings.take(features.row_names + len(blocks), 0), features.row_name_ends)
+        texts = np.zeros((features.tree.size, 3, words.shape[1]), np.float32)
+        texts[blocks, 0] = strings[: len(blocks)]
+        texts[blocks, 1] = words.take(starts[: len(blocks)], 0)
+        texts[blocks, 2] = words.take(np.maximum(ends - 1, starts)[: len(blocks)], 0)
+        numbers = (features.numbers.T - self._weights["centre"]) * self._weights["scale"]
+        parts = (numbers, mark_bits(features.marks), names, texts.reshape(len(texts), -1))
+        return np.concatenate(parts, 1, dtype=np.float32)
+
+
+class Reach:
+    """The stretches of rows that each row listens to: its subtree, and those before and after."""
+
+    def __init__(self, features: Features) -> None:
+        tree = features.tree
+        ends = tree.rows + 1
+        self.bounds = np.array((
+            np.maximum(tree.firsts - NEIGHBOURHOOD, 0),
+            tree.firsts,
+            ends,
+            np.minimum(ends + NEIGHBOURHOOD, tree.size),
+        ))  # fmt: skip
+        # Blocks speak louder the longer they are.
+        self.volumes = (np.sqrt(features.sizes) * tree.is_block + 1).astype(np.float32)[:, None]
+        running = running_sum(self.volumes).take(self.bounds, 0)
+        self.scales = (1 / np.maximum(running[1:] - running[:-1], 1)).astype(np.float32)
+
+
+def mark_bits(marks: NDArray[np.int64]) -> NDArray[np.uint8]:
+    octets = marks.astype("<i8", copy=False).view(np.uint8).reshape(-1, 8)
+    return np.unpackbits(octets, 1, MARK_COUNT, "little")
+
+
+def _pool(vectors: Floats, ends: Indexes) -> tuple[Floats, Indexes]:
+    """Sum each stretch of vectors, damped by its length. Also gives where the stretches start."""
+    bounds = np.concatenate(((0,), ends))
+    running = running_sum(vectors).take(bounds, 0)
+    sums = (running[1:] - running[:-1]).astype(np.float32)
+    sums /= np.sqrt(ends - bounds[:-1] + 1, dtype=np.float32)[:, None]
+    return sums, bounds[:-1]
+
+
+def _hear(tree: Tree, reach: Reach, state: Floats, messages: Floats) -> Floats:
+    bids = np.exp(messages[:, BID] - messages[:, BID].max())
+    messages[:, BID] = bids * (4 / bids.sum())
+    above = tree.sum_above(messages[:, : BID.stop]) / 4
+    running = running_sum(messages[:, UP] * reach.volumes).take(reach.bounds, 0)
+    before, below, after = (running[1:] - running[:-1]).astype(np.float32) * reach.scales
+    across = np.zeros((tree.size + 1, ACROSS.stop - ACROSS.start), np.float32)
+    across[:-1] = messages[:, ACROSS]
+    parts = (
+        state,
+        above,
+        before,
+        below,
+        after,
+        below.take(tree.parents, 0),
+        below[-1:].repeat(tree.size, 0),
+        across.take(tree.parents, 0),
+        across.take(tree.previous, 0),
+        across.take(tree.following, 0),
+    )
+    return np.concatenate(parts, 1, dtype=np.float32)
+
+
+@cache
+def shipped_model() -> Model:
+    return Model.load(WEIGHTS_PATH)

@@ -1,0 +1,52 @@
+"""Sums up and down an outline, with no loop in Python."""
+
+from __future__ import annotations
+
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from noxa.extraction.selection.words import Indexes
+
+
+class Tree:
+    """How the rows of an outline are related. The root is last, and is its own parent."""
+
+    def __init__(self, firsts: Indexes) -> None:
+        self.firsts = firsts
+        self.size = size = len(firsts)
+        self.rows = rows = np.arange(size)
+        self.is_block = firsts == rows
+        # How many subtrees have begun at each row, which counts those that have ended too.
+        self._begun = np.bincount(firsts, minlength=size).cumsum()
+        self.depths = self._begun - rows - 1
+        self._by_first = firsts.argsort(kind="stable")
+
+        # A row's parent is the next row one level up.
+        keys = self.depths * size + rows
+        in_levels = np.sort(keys)
+        self.parents = in_levels.take(in_levels.searchsorted(keys - size)) % size
+        # Siblings, or `size` where there is none.
+        has_previous = firsts != firsts.take(self.parents)
+        self.previous = np.where(has_previous, firsts - 1, size)
+        following = np.full(size + 1, size)
+        following[self.previous] = rows
+        self.following = following[:size]
+
+    def sum_below(self, values: NDArray[Any]) -> NDArray[np.float64]:
+        """For each row, the sum of `values` over its subtree."""
+        running = running_sum(values)
+        return running[1:] - running.take(self.firsts, 0)
+
+    def sum_above(self, values: NDArray[Any]) -> NDArray[np.float64]:
+        """For each row, the sum of `values` over it and its ancestors."""
+        begun = running_sum(values.take(self._by_first, 0))
+        return begun.take(self._begun, 0) - running_sum(values)[:-1]
+
+
+def running_sum(values: NDArray[Any]) -> NDArray[np.float64]:
+    """Zero, then the sums of the first 1, 2, ... values. Doubles keep long pages exact."""
+    running = np.zeros((len(values) + 1, *values.shape[1:]))
+    running[1:] = values
+    return running.cumsum(0, out=running)

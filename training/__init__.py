@@ -1,0 +1,1 @@
+"""Fits the model that chooses content. Run it as `python -m training`."""
