@@ -7,52 +7,34 @@ from typing import Any
 
 from noxa.extraction.challenge import detect_challenge
 from noxa.extraction.characters import one_line
+from noxa.extraction.domain_type import classify
 from noxa.extraction.links import WEB_SCHEMES, document_links, refresh_target
+from noxa.extraction.metadata.read import read_metadata
 from noxa.extraction.narrowing import narrow
 from noxa.extraction.nodes import Block, Heading
-from noxa.extraction.parsing import Element, decode, parse_html, text_of
+from noxa.extraction.parsing import Element, decode, parse_html
 from noxa.extraction.render.content import write_content
-from noxa.extraction.render.text import count_words, plain_text
+from noxa.extraction.render.text import plain_text
 from noxa.extraction.selected import Selection
 from noxa.extraction.source import ContentOptions, Extraction, Mode, Source, Unextractable
+from noxa.extraction.sparse import (
+    SPARSE_WORDS,
+    fill_from_scripts,
+    read_without_menus,
+    reveal_hidden_page,
+)
 from noxa.extraction.structure.reader import read_blocks
-from noxa.extraction.tags import BLOCK_TAGS
 from noxa.extraction.urls import UrlResolver
-from noxa.extraction.visible import is_placeholder, needs_scripts, reveal_hidden_page, visible_words
+from noxa.extraction.visible import visible_words
 from noxa.limits import MAX_BODY_BYTES, MEGABYTE
 from noxa.page import DomainData, Metadata, Page
 
+try:
+    from noxa.extraction.documents.detect import detect_kind
+except ModuleNotFoundError:
 
-# PENDING
-def _landed(module, name, stand_in):
-    import importlib
-
-    def call(*args):
-        try:
-            function = getattr(importlib.import_module("noxa.extraction." + module), name)
-        except (ModuleNotFoundError, AttributeError):
-            function = stand_in
-        return function(*args)
-
-    return call
-
-
-detect_kind = _landed("documents.detect", "detect_kind", lambda source: "html")
-read_metadata = _landed(
-    "metadata.read",
-    "read_metadata",
-    lambda root, resolver, url: (Metadata(title=root.findtext(".//title"), url=url), []),
-)
-classify = _landed("domain_type", "classify", lambda *args: "generic")
-read_islands = _landed("islands", "read_islands", lambda *args: None)
-# END
-
-# A page with fewer words than this may keep its content in scripts.
-_SPARSE_WORDS = 30
-_NEEDS_JS = (
-    "The page builds its content with JavaScript, which noxa does not run; "
-    "extract it from the HTML that a browser has rendered."
-)
+    def detect_kind(source):
+        return "html"
 
 
 def extract(source: Source, options: ContentOptions, *, with_links: bool = False) -> Extraction:
@@ -117,68 +99,52 @@ def _new_page(url: str | None, content_type: str, metadata: Metadata) -> Page:
 def _fill_content(
     page: Page, root: Element, resolver: UrlResolver, options: ContentOptions
 ) -> None:
-    # The whole page is judged before selectors or Readability cut the tree.
-    words = visible_words(_body(root), at_most=_SPARSE_WORDS)
+    body = next(root.iterchildren("body"))
+    # The whole page is judged before selectors cut the tree.
+    words = visible_words(body, SPARSE_WORDS, counts_menus=False)
     if challenge := detect_challenge(root, words):
         raise Unextractable("blocked", challenge)
-    is_sparse = words < _SPARSE_WORDS and not reveal_hidden_page(_body(root), _SPARSE_WORDS)
+    is_sparse = words < SPARSE_WORDS and not reveal_hidden_page(body)
     if is_sparse and not options.include:
-        _add_islands(root, resolver, page.structured_data)
+        has_islands = fill_from_scripts(body, resolver, page.structured_data)
+        is_sparse = has_islands or visible_words(body, SPARSE_WORDS) < SPARSE_WORDS
     included = None
     if options.include or options.exclude or options.only_main_content:
         included, page.error = narrow(root, options)
     if included is not None:
         blocks = read_blocks(Selection(included), resolver)
     else:
-        blocks = _read_main_content(
-            root, resolver, page.metadata, "full" if is_sparse else options.mode
-        )
+        blocks = _read_main_content(root, resolver, page.metadata, options.mode, is_sparse)
     page.content = write_content(blocks, page.metadata, options)
     if not page.content.markdown:
         raise Unextractable("empty", _why_empty(options, page.error))
 
 
-def _body(root: Element) -> Element:
-    return next(root.iterchildren("body"))
-
-
-def _add_islands(root: Element, resolver: UrlResolver, structured_data: list[Any]) -> None:
-    """Put into a nearly empty page what its scripts hold, or find that it needs them to run."""
-    body = _body(root)
-    shown = read_blocks(Selection([body]), resolver)
-    text = plain_text(shown)
-    islands = read_islands(root, structured_data)
-    held = plain_text(read_blocks(Selection([islands]), resolver)) if islands is not None else ""
-    is_shell = needs_scripts(root, text, has_images=bool(shown))
-    if islands is not None and held and (is_shell or count_words(held) > count_words(text)):
-        # Whatever the page shows besides, such as a heading or a price, stays.
-        for block in list(body.iter(*BLOCK_TAGS)):
-            line = one_line(text_of(block))
-            if block is not body and line and (line in held or is_placeholder(line)):
-                block.clear(keep_tail=True)
-        islands.tag = "article"
-        (mains[0] if (mains := body.findall(".//main")) else body).append(islands)
-    elif is_shell:
-        raise Unextractable("needs_js", _NEEDS_JS)
-
-
 def _read_main_content(
-    root: Element, resolver: UrlResolver, metadata: Metadata, mode: Mode
+    root: Element, resolver: UrlResolver, metadata: Metadata, mode: Mode, is_sparse: bool
 ) -> list[Block]:
-    if mode == "auto":
+    """What the mode chooses or, sooner than lose a page in which it finds nothing, all of it."""
+    body = next(root.iterchildren("body"))
+    if mode == "full":
+        blocks = []
+    elif is_sparse:
+        blocks = read_without_menus(body, resolver)
+    elif mode == "article":
+        blocks = _read_article(root, resolver, metadata.title)
+    else:
         from noxa.extraction.selection.choose import choose_content
 
-        if blocks := read_blocks(
-            choose_content(root, metadata.title, metadata.url), resolver, is_exact=False
-        ):
-            return blocks
-    elif mode == "article":
-        from noxa.extraction.readability.article import article_element
+        selection = choose_content(root, metadata.title, metadata.url)
+        blocks = read_blocks(selection, resolver, is_exact=False)
+    return blocks or read_blocks(Selection([body]), resolver)
 
-        article = article_element(deepcopy(root), resolver.base)
-        if article is not None and (blocks := read_blocks(Selection([article]), resolver)):
-            return _under_title(blocks, metadata.title)
-    return read_blocks(Selection([_body(root)]), resolver)
+
+def _read_article(root: Element, resolver: UrlResolver, title: str | None) -> list[Block]:
+    from noxa.extraction.readability.article import article_element
+
+    article = article_element(deepcopy(root), resolver.base)
+    blocks = [] if article is None else read_blocks(Selection([article]), resolver)
+    return blocks and _under_title(blocks, title)
 
 
 def _under_title(blocks: list[Block], title: str | None) -> list[Block]:

@@ -64,6 +64,9 @@ def text_of(element: Element) -> str:
 
 def _storable(text: str) -> bytes:
     markup = text.replace("\ufffe", "").replace("\uffff", "").encode("utf-8", "replace")
+    if b"<!--$?-->" in markup:
+        # React ends a placeholder with a comment, which would not survive parsing.
+        markup = markup.replace(b"<!--/$-->", b'<template id="/$"></template>')
     return _CONTROL_REFERENCE.sub(b" ", markup.translate(_SEPARATORS, _CONTROLS))
 
 
@@ -138,7 +141,19 @@ def _place_streamed_content(root: Element) -> None:
         ancestors = list(placeholder.iterancestors())
         del segment.attrib["hidden"]
         if segment not in ancestors and len(ancestors) + _height(segment) < MAX_DEPTH:
+            _drop_fallback(placeholder)
             placeholder.addnext(segment)
+
+
+def _drop_fallback(placeholder: Element) -> None:
+    """Take away what was to be shown while the segment was on its way."""
+    fallback = [placeholder]
+    for sibling in placeholder.itersiblings() if "B:" in placeholder.attrib["id"] else ():
+        if sibling.tag == "template":
+            for element in fallback if sibling.get("id") == "/$" else ():
+                element.clear()
+            return
+        fallback.append(sibling)
 
 
 def _streamed_pairs(root: Element) -> list[tuple[Element, Element]]:

@@ -9,7 +9,7 @@ from urllib.parse import quote
 
 from msgspec import Struct
 
-from noxa.extraction.nodes import Block, Heading, PageStart, Verbatim
+from noxa.extraction.nodes import Block, Heading, PageStart, Rule, Verbatim
 from noxa.extraction.render.splitting import split_blocks
 from noxa.extraction.render.text import plain_line
 from noxa.page import Chunk, Metadata
@@ -22,15 +22,20 @@ class _Section(Struct):
     fragment: str | None
     blocks: list[Block]
 
+    def take_label(self, heading: Heading) -> list[Block]:
+        return [self.blocks.pop()] if heading.has_label and self.blocks else []
+
 
 def write_chunks(blocks: list[Block], metadata: Metadata, size: int) -> list[Chunk]:
     chunks: list[Chunk] = []
     occurrences: Counter[str] = Counter()
     for section in _sections(blocks):
         url = _cited_url(metadata.url, section.fragment)
+        while section.blocks and type(section.blocks[-1]) is Rule:
+            section.blocks.pop()
         for text in split_blocks(section.blocks, size):
-            # The id covers all that an index stores, so an id that stays needs no update.
-            identity = "\0".join([url or "", metadata.title or "", *section.heading_path, text])
+            # The id covers the citation too, so that an index never keeps a stale one.
+            identity = "\0".join([url or "", *section.heading_path, text])
             occurrences[identity] += 1
             chunk_id = _digest(f"{occurrences[identity]}\0{identity}")
             chunks.append(Chunk(chunk_id, url, metadata.title, list(section.heading_path), text))
@@ -54,22 +59,29 @@ def _sections(blocks: list[Block]) -> Iterator[_Section]:
     page: str | None = None
     section = _Section([], None, [])
     has_text = False
-    for block in blocks:
+    for block, following in zip(blocks, [*blocks[1:], None], strict=False):
         heading = block.heading if type(block) is Verbatim else block
         if type(block) is PageStart:
             page = f"page={block.number}"
+            opening: list[Block] = []
             stays = not has_text
         elif type(heading) is Heading:
+            opening = [*section.take_label(heading), block]
             stays = not has_text and (not path or path[-1].level < heading.level)
             path = [*(above for above in path if above.level < heading.level), heading]
         else:
             section.blocks.append(block)
-            has_text = has_text or type(block) is not Verbatim or not block.source.isspace()
+            is_label = type(following) is Heading and following.has_label
+            has_text = has_text or not (is_label or _is_blank(block))
             continue
         if not stays:
             yield section
         anchor = next((above.anchor for above in reversed(path) if above.anchor), None)
         names = [plain_line(above.children) for above in path]
-        section = _Section(names, page or anchor, [*section.blocks, block] if stays else [block])
+        section = _Section(names, page or anchor, section.blocks + opening if stays else opening)
         has_text = False
     yield section
+
+
+def _is_blank(block: Block) -> bool:
+    return type(block) is Rule or (type(block) is Verbatim and block.source.isspace())

@@ -140,6 +140,7 @@ def _write(nodes: list[Inline], within: tuple[str, ...], dollars: bool) -> str:
 def _write_node(node: Inline, within: tuple[str, ...], dollars: bool) -> str:
     if type(node) is Hyperlink:
         label = _write(node.children, (*within, "link"), dollars)
+        label = "\\" + label if label[:1] == "^" else label
         return f"[{label}]({write_url(node.href)})" if label else _bare_link(node.href)
     match node:
         case Styled():

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 
 from noxa.extraction.nodes import (
     Block,
@@ -14,6 +14,7 @@ from noxa.extraction.nodes import (
     ItemList,
     Paragraph,
     Quote,
+    Rule,
     Styled,
     Table,
     Verbatim,
@@ -30,7 +31,9 @@ from noxa.extraction.render.markdown import (
     write_markdown,
     write_paragraph,
 )
+from noxa.extraction.render.packing import packed
 
+_MAX_LABEL_LENGTH = 80
 # With less room than this inside a fence or marker, the text is cut without it.
 _MIN_ROOM = 8
 # From the best place to cut a text to the worst. Each piece keeps the whitespace after it.
@@ -46,35 +49,33 @@ def split_blocks(blocks: list[Block], size: int) -> list[str]:
     if len(whole := write_markdown(blocks).strip("\r\n")) <= size:
         return [whole] if whole.strip() else []
     pieces: list[str] = []
-    headings = ""
+    leads: list[int] = []
+    lead_length = 0
     for block in blocks:
-        markdown = write_block(block).strip("\r\n")
-        if not markdown.strip():
+        markdown = (whole if len(blocks) == 1 else write_block(block)).strip("\r\n")
+        if not markdown.strip() or type(block) is Rule:
             continue
         # A heading should not be left alone in its piece, so what follows it is cut shorter.
-        room = size - len(headings)
+        room = size - lead_length if lead_length < size // 2 else size
         is_kept_whole = isinstance(block, Code | Table | Verbatim) and len(markdown) <= size
         if len(markdown) <= room or is_kept_whole:
             pieces.append(markdown)
         else:
-            pieces += _split_block(block, markdown, room if room >= size // 2 else size)
-        is_heading = type(block) is Heading or (type(block) is Verbatim and block.heading)
-        headings = f"{headings}{markdown}\n\n" if is_heading else ""
-    return list(_packed(pieces, "\n\n", size))
+            pieces += _split_block(block, markdown, room)
+        if _is_heading(block) or _introduces(block, markdown):
+            leads.append(len(pieces) - 1)
+        lead_length = lead_length + len(markdown) + 2 if _is_heading(block) else 0
+    return list(packed(pieces, "\n\n", size, leads))
 
 
-def _packed(pieces: Iterable[str], gap: str, size: int) -> Iterator[str]:
-    """Join neighbouring pieces for as long as they fit."""
-    group: list[str] = []
-    length = 0
-    for piece in pieces:
-        if group and length + len(piece) > size:
-            yield gap.join(group)
-            group, length = [], 0
-        group.append(piece)
-        length += len(piece) + len(gap)
-    if group:
-        yield gap.join(group)
+def _is_heading(block: Block) -> bool:
+    return type(block) is Heading or (type(block) is Verbatim and block.heading is not None)
+
+
+def _introduces(block: Block, markdown: str) -> bool:
+    """A term, a label or a sentence that ends in a colon belongs with what comes next."""
+    is_label = len(markdown) <= _MAX_LABEL_LENGTH and markdown[-1].isalnum()
+    return type(block) is Paragraph and (is_label or markdown.endswith((":", "：", "**")))
 
 
 def _split_block(block: Block, markdown: str, size: int) -> list[str]:
@@ -106,8 +107,8 @@ def _split_text(text: str, size: int, level: int = 0) -> Iterator[str]:
         yield from (text[start : start + size] for start in range(0, len(text), size))
     else:
         parts = filter(None, _CUTS[level].split(text))
-        fitting = (piece for part in parts for piece in _split_text(part, size, level + 1))
-        yield from _packed(fitting, "", size)
+        fitting = [piece for part in parts for piece in _split_text(part, size, level + 1)]
+        yield from packed(fitting, "", size)
 
 
 def _split_prose(text: str, size: int) -> list[str]:
@@ -176,11 +177,13 @@ def _length(nodes: list[Inline]) -> int:
 
 
 def _split_code(opening: str, code: str, closing: str, size: int) -> list[str] | None:
+    """Cut at blank lines, or else between lines, and fence each piece."""
     room = size - len(opening) - len(closing) - 2
     if room < _MIN_ROOM:
         return None
-    lines = (piece for line in code.split("\n") for piece in _split_text(line, room))
-    return [f"{opening}\n{part}\n{closing}" for part in _packed(lines, "\n", room)]
+    # The newline before a closing fence is the one that ended the piece's last line.
+    parts = (part.removesuffix("\n") for part in _split_text(code, room))
+    return [f"{opening}\n{part}\n{closing}" for part in parts if part.strip()]
 
 
 def _split_table(lines: list[str], size: int) -> list[str]:
@@ -188,7 +191,7 @@ def _split_table(lines: list[str], size: int) -> list[str]:
     header, rows = "\n".join(lines[:2]), lines[2:]
     room = size - len(header) - 1
     pieces: list[str] = []
-    for part in _packed(rows, "\n", room):
+    for part in packed(rows, "\n", room):
         if len(part) <= room:
             pieces.append(f"{header}\n{part}")
         else:
@@ -212,7 +215,7 @@ def _split_list(items: ItemList, size: int) -> list[str]:
             pieces.append(whole)
         else:
             pieces += _split_hanging(marker, item, len(marker), size)
-    return list(_packed(pieces, "\n", size))
+    return list(packed(pieces, "\n", size))
 
 
 def _split_hanging(marker: str, blocks: list[Block], indent: int, size: int) -> list[str]:
@@ -223,7 +226,7 @@ def _split_hanging(marker: str, blocks: list[Block], indent: int, size: int) -> 
     pieces = split_blocks(blocks[:1], size - len(marker))
     if pieces and len(marked := hanging(marker, pieces[0], indent)) <= size:
         pieces[0] = marked
-    return list(_packed([*pieces, *split_blocks(blocks[1:], size)], "\n\n", size))
+    return list(packed([*pieces, *split_blocks(blocks[1:], size)], "\n\n", size))
 
 
 def _split_quote(quote: Quote, size: int) -> list[str]:

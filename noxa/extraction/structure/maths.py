@@ -112,7 +112,7 @@ def _paragraph(pieces: list[Inline]) -> list[Block]:
 
 
 def _delimited_tex(match: re.Match[str]) -> str:
-    return next(filter(None, match.groups())).strip()
+    return _cleaned(next(filter(None, match.groups())))
 
 
 def _tex(element: Element) -> str | None:
@@ -133,7 +133,7 @@ def _tex(element: Element) -> str | None:
     whole = _TEX_IN_TEXT.fullmatch(
         ((element.text or "") + source + "".join(part.tail or "" for part in element)).strip()
     )
-    return _cleaned(_delimited_tex(whole)) if whole else None
+    return _delimited_tex(whole) if whole else None
 
 
 def _has_prose(element: Element, formula: Element) -> bool:
