@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import re
+from collections.abc import Iterator
 from typing import Any
 
 import msgspec
@@ -13,7 +14,7 @@ _OPENING = re.compile(r"<think(?:ing)?>", re.IGNORECASE)
 _CLOSING = re.compile(r"</think(?:ing)?>", re.IGNORECASE)
 _CONTROLS = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f\ud800-\udfff]")
 _FENCED = re.compile(r"^```\w*[ \t]*\n(.*?)\n[ \t]*```", re.DOTALL | re.MULTILINE)
-_BRACKETED = re.compile(r"[{\[].*[}\]]", re.DOTALL)
+_JSON_START = re.compile(r'\{\s*["}]|\[\s*[{\["]|^\[', re.MULTILINE)
 
 
 def without_reasoning(text: str) -> str:
@@ -33,10 +34,19 @@ def read_prose(text: str) -> str:
 
 def read_json(text: str) -> Any:
     """The JSON in an answer, bare, fenced or inside a sentence. Raises ValueError without any."""
-    text = without_reasoning(text)
-    for candidate in (text, *_FENCED.findall(text), *_BRACKETED.findall(text)):
+    for candidate in _candidates(text):
         try:
             return msgspec.json.decode(candidate)
         except (msgspec.DecodeError, UnicodeError, RecursionError):
             continue
     raise ValueError("no JSON")
+
+
+def _candidates(text: str) -> Iterator[str]:
+    # Whole JSON comes first: a <think> inside it is a quotation from the page.
+    yield text
+    yield _CLOSING.split(text, maxsplit=1)[-1]
+    yield (text := without_reasoning(text))
+    yield from _FENCED.findall(text)
+    if start := _JSON_START.search(text):
+        yield text[start.start() : text.rfind("}" if start[0][0] == "{" else "]") + 1]

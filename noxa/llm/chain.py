@@ -5,7 +5,7 @@ from __future__ import annotations
 import asyncio
 import shutil
 import time
-from collections.abc import Awaitable, Callable, Iterator
+from collections.abc import Awaitable, Callable
 from importlib import import_module
 from typing import TypeVar
 
@@ -60,26 +60,25 @@ class Link:
         self.name = name
         self.provider: Provider | None = None
         self.last_error = ""
-        self.failures = 0
+        self._failures = 0
         self._options = options
         self._has_answered = False
         self._rest_until = 0.0
         # Until it has answered it gets one page at a time, so that only one waits in vain.
         self._slots = asyncio.Semaphore(1)
 
-    @property
-    def is_resting(self) -> bool:
-        return self.failures >= _MAX_FAILURES and time.monotonic() < self._rest_until
-
     async def use(
-        self, work: Callable[[Provider], Awaitable[T]], is_wanted: Callable[[Link], bool]
-    ) -> T:
+        self, work: Callable[[Provider], Awaitable[T]], *, is_last_hope: bool
+    ) -> T | None:
+        """None if the provider was not asked, because it has failed before."""
+        if self._is_avoided(is_last_hope):
+            return None
         async with self._slots:
-            if not is_wanted(self):
-                raise ProviderError(self.last_error)
+            if self._is_avoided(is_last_hope):
+                return None
             self._rest_until = time.monotonic() + _REST_SECONDS
-            provider = await self._started()
             try:
+                provider = await self._started()
                 result = await work(provider)
             except ProviderError as error:
                 self._note_failure(error)
@@ -87,15 +86,15 @@ class Link:
             self._note_answer(provider)
             return result
 
+    def _is_avoided(self, is_last_hope: bool) -> bool:
+        is_resting = self._failures >= _MAX_FAILURES and time.monotonic() < self._rest_until
+        return self._failures > 0 and (is_resting or not is_last_hope)
+
     async def _started(self) -> Provider:
-        try:
-            # An SDK takes most of a second to import, which would stall every download.
-            self.provider = self.provider or await asyncio.to_thread(self._create)
-            if not self._has_answered:
-                await self.provider.start()
-        except ProviderError as error:
-            self._note_failure(error)
-            raise
+        # An SDK takes most of a second to import, which would stall every download.
+        self.provider = self.provider or await asyncio.to_thread(self._create)
+        if not self._has_answered:
+            await self.provider.start()
         return self.provider
 
     def _create(self) -> Provider:
@@ -108,7 +107,7 @@ class Link:
 
     def _note_failure(self, error: ProviderError) -> None:
         is_lasting = not (self._has_answered or error.is_transient or error.status == 400)
-        self.failures += _MAX_FAILURES if is_lasting else 1
+        self._failures += _MAX_FAILURES if is_lasting else 1
         self.last_error = str(error)
         self._rest_until = time.monotonic() + _REST_SECONDS
 
@@ -117,25 +116,28 @@ class Link:
             for _ in range(provider.concurrency - 1):
                 self._slots.release()
         self._has_answered = True
-        self.failures = 0
+        self._failures = 0
 
 
 class Chain:
     def __init__(self, options: LlmOptions) -> None:
         names = (name for name in candidates(options) if is_configured(name, options))
-        self.links = [Link(name, options) for name in names]
+        self._links = [Link(name, options) for name in names]
 
-    def __iter__(self) -> Iterator[Link]:
-        """Those that have not failed come first."""
-        return iter(sorted(self.links, key=lambda link: link.failures > 0))
-
-    def is_wanted(self, link: Link) -> bool:
-        """One that failed is asked again only as the last hope, and then not for every page."""
-        if link.failures == 0:
-            return True
-        return not link.is_resting and all(other.failures for other in self.links)
+    async def first_answer(self, work: Callable[[Provider], Awaitable[T]]) -> T:
+        """A provider that failed on an earlier page is asked only once the others have too."""
+        unasked = list(self._links)
+        for is_last_hope in (False, True):
+            for link in list(unasked):
+                try:
+                    if (result := await link.use(work, is_last_hope=is_last_hope)) is not None:
+                        return result
+                except ProviderError:
+                    unasked.remove(link)
+        reasons = "; ".join(f"{link.name}: {link.last_error}" for link in self._links)
+        raise ProviderError(f"no LLM provider answered ({reasons or 'none is set up'})")
 
     async def aclose(self) -> None:
-        for link in self.links:
+        for link in self._links:
             if link.provider is not None:
                 await link.provider.aclose()

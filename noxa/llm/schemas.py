@@ -36,11 +36,12 @@ def check_schema(schema: Schema) -> None:
         _dialect(schema).check_schema(schema)
         resource = _resource(schema)
         _check_references(resource, Registry().resolver_with_root(resource))
+        mismatch({}, schema)
     except SchemaError as error:
         reason = error.message[:_MAX_MESSAGE_LENGTH]
         raise UsageError(f"The schema is invalid at {error.json_path}: {reason}.") from None
     except RecursionError:
-        raise UsageError("The schema is nested too deeply.") from None
+        raise UsageError("The schema is nested too deeply, or only refers to itself.") from None
     if schema and not schema.keys() & _dialect(schema).VALIDATORS.keys():
         raise UsageError(
             "The schema has no JSON Schema keyword, so anything would match it. Write it as "

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 from urllib.parse import urlsplit
 
 from noxa.errors import UsageError
@@ -35,32 +35,27 @@ class LlmStep:
     async def run(self, page: Page) -> LlmResult:
         if not page.content.markdown.strip():
             return LlmResult(None, None, error="The page has no content to give to a model.")
-        reasons = []
-        for link in self._chain:
-            try:
-                fields = await link.use(
-                    lambda provider: self._apply(provider, page), self._chain.is_wanted
-                )
-            except ProviderError as error:
-                reasons.append(f"{link.name}: {error}")
-                continue
-            return LlmResult(link.name, link.provider.model if link.provider else None, **fields)
-        reason = "; ".join(reasons) or "none is set up"
-        return LlmResult(None, None, error=_sentence(f"No LLM provider answered ({reason})"))
+        try:
+            return await self._chain.first_answer(lambda provider: self._apply(provider, page))
+        except ProviderError as error:
+            return LlmResult(None, None, error=_sentence(str(error)))
 
     async def aclose(self) -> None:
         await self._chain.aclose()
 
-    async def _apply(self, provider: Provider, page: Page) -> dict[str, Any]:
+    async def _apply(self, provider: Provider, page: Page) -> LlmResult:
         from noxa.llm.tasks import PageTask
 
         task, options = PageTask(provider, page), self._options
+        result = LlmResult(provider.name, provider.model)
         try:
             if options.summarize:
-                return {"summary": await task.summarize(options.sentences)}
-            return {"data": await task.extract(options.extract_prompt, options.extract_json)}
+                result.summary = await task.summarize(options.sentences)
+            else:
+                result.data = await task.extract(options.extract_prompt, options.extract_json)
         except (AnswerError, PromptTooLong) as error:
-            return {"error": _sentence(str(error))}
+            result.error = _sentence(str(error))
+        return result
 
 
 def _sentence(reason: str) -> str:

@@ -15,6 +15,8 @@ DEFAULT_MODEL = "claude-haiku-5-5"
 
 
 class AnthropicProvider(Provider):
+    name = "anthropic"
+
     default_context = 200_000
 
     def __init__(self, model: str | None, base_url: str | None) -> None:

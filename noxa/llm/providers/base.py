@@ -35,6 +35,7 @@ class Prompt(Struct, frozen=True):
 
 
 class Provider(ABC):
+    name: ClassVar[str]
     default_timeout: ClassVar[float] = 120.0
     default_context: ClassVar[int] = 128_000
     concurrency: ClassVar[int] = 4

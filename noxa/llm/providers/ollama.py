@@ -18,6 +18,8 @@ _UNREACHABLE = "no server answers; start `ollama serve`, or set OLLAMA_HOST"
 
 
 class OllamaProvider(Provider):
+    name = "ollama"
+
     default_timeout = 300.0
     default_context = 8192
     # The server queues what it cannot run, and the wait would count against the deadline.

@@ -15,6 +15,8 @@ DEFAULT_MODEL = "gpt-5.4-mini"
 
 
 class OpenAiProvider(Provider):
+    name = "openai"
+
     def __init__(self, model: str | None, base_url: str | None) -> None:
         super().__init__(model or variable("OPENAI_MODEL") or DEFAULT_MODEL, base_url)
         self._client = openai.AsyncOpenAI(

@@ -1,0 +1,35 @@
+import asyncio
+
+from noxa.llm.options import LlmOptions
+from noxa.llm.steps import LlmStep, check_ready
+from noxa.page import Page
+
+PRODUCT = {
+    "type": "object",
+    "properties": {"name": {"type": "string"}, "price": {"type": "number"}},
+    "required": ["name", "price"],
+}
+
+
+def page_of(markdown):
+    page = Page.without_content("https://example.com/kettle", "ok", None)
+    page.content.markdown = markdown
+    return page
+
+
+def run_all(texts, **options):
+    options = LlmOptions(**(options or {"summarize": True}))
+    check_ready(options)
+
+    async def main():
+        step = LlmStep(options)
+        try:
+            return await asyncio.gather(*(step.run(page_of(text)) for text in texts))
+        finally:
+            await step.aclose()
+
+    return asyncio.run(main())
+
+
+def run(text="The kettle costs 20 euros.", **options):
+    return run_all([text], **options)[0]

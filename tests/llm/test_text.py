@@ -1,0 +1,59 @@
+import json
+
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+from noxa.llm.answers import read_json, read_prose
+from noxa.llm.schemas import partial_schema
+from noxa.llm.tokens import count_tokens, split_text
+
+seeded = settings(derandomize=True, deadline=None, max_examples=100)
+values = st.recursive(
+    st.none() | st.booleans() | st.integers(-(2**62), 2**62) | st.text(),
+    lambda inner: st.lists(inner, max_size=3) | st.dictionaries(st.text(), inner, max_size=3),
+    max_leaves=6,
+)
+
+
+@seeded
+@given(st.text(), st.integers(4, 40))
+def test_pieces_fit_and_lose_nothing(text, tokens):
+    pieces = list(split_text(text, tokens))
+    assert "".join(pieces) == text
+    assert all(count_tokens(piece) <= tokens for piece in pieces)
+
+
+@seeded
+@given(
+    st.dictionaries(st.text(), values, max_size=3),
+    st.sampled_from(
+        ["%s", "```json\n%s\n```", "Here [1] it is: %s. Enjoy!", "<think>{}</think>%s"]
+    ),
+)
+def test_json_is_found_in_any_wrapping(value, wrapping):
+    assert read_json(wrapping % json.dumps(value)) == value
+
+
+@pytest.mark.parametrize("text", ['{"a": NaN}', '{"a": [1, 2], "b":', '[{"a": 1}, {"a"', "No [1]."])
+def test_broken_json_yields_no_fragment(text):
+    with pytest.raises(ValueError, match="no JSON"):
+        read_json(text)
+
+
+@pytest.mark.parametrize(
+    "text", ["<think>a</think>Yes.", "a\n</think>\nYes.", "<THINK>a</THINK>Yes.<think>b</think>"]
+)
+def test_reasoning_is_removed(text):
+    assert read_prose(text) == "Yes."
+
+
+def test_a_tag_quoted_in_data_is_data():
+    data = {"opens": "<think>", "closes": "</think>"}
+    assert read_json(json.dumps(data)) == data
+    assert read_json(f"<think>Hm.</think>{json.dumps(data)}") == data
+
+
+def test_a_property_named_like_a_keyword_stays():
+    schema = {"properties": {"required": {"type": "boolean"}}, "required": ["required"]}
+    assert partial_schema(schema) == {"properties": {"required": {"type": "boolean"}}}
