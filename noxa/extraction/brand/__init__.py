@@ -1,0 +1,1 @@
+"""A site's name, colours, fonts and logos, from a page and its stylesheets."""

@@ -1,0 +1,1 @@
+"""Files other than HTML, read into the same document model."""
