@@ -3,16 +3,16 @@
 from __future__ import annotations
 
 from copy import deepcopy
-from typing import Any
 
 from noxa.extraction.challenge import detect_challenge
 from noxa.extraction.characters import one_line
+from noxa.extraction.documents.detect import Kind, detect_kind
 from noxa.extraction.domain_type import classify
 from noxa.extraction.links import WEB_SCHEMES, document_links, refresh_target
 from noxa.extraction.metadata.read import read_metadata
-from noxa.extraction.narrowing import narrow
+from noxa.extraction.narrowing import has_selectors, narrow
 from noxa.extraction.nodes import Block, Heading
-from noxa.extraction.parsing import Element, decode, parse_html
+from noxa.extraction.parsing import Element, decode, parse_for_reading, parse_html
 from noxa.extraction.render.content import write_content
 from noxa.extraction.render.text import plain_text
 from noxa.extraction.selected import Selection
@@ -26,23 +26,14 @@ from noxa.extraction.sparse import (
 from noxa.extraction.structure.reader import read_blocks
 from noxa.extraction.urls import UrlResolver
 from noxa.extraction.visible import visible_words
-from noxa.limits import MAX_BODY_BYTES, MEGABYTE
 from noxa.page import DomainData, Metadata, Page
 
-try:
-    from noxa.extraction.documents.detect import detect_kind
-except ModuleNotFoundError:
-
-    def detect_kind(source):
-        return "html"
+_NO_SELECTORS = "CSS selectors match nothing outside HTML, so this is the whole document."
 
 
 def extract(source: Source, options: ContentOptions, *, with_links: bool = False) -> Extraction:
     """Content that cannot be extracted gives a Page whose outcome says why, not an exception."""
     try:
-        if len(source.body) > MAX_BODY_BYTES:
-            limit = MAX_BODY_BYTES // MEGABYTE
-            raise Unextractable("too_large", f"The content is over the limit of {limit} MB.")
         kind = detect_kind(source)
         if kind == "html":
             return _extract_html(source, options, with_links)
@@ -56,7 +47,7 @@ def extract(source: Source, options: ContentOptions, *, with_links: bool = False
 
 
 def _extract_document(
-    source: Source, kind: Any, options: ContentOptions, with_links: bool
+    source: Source, kind: Kind, options: ContentOptions, with_links: bool
 ) -> Extraction:
     from noxa.extraction.documents.read import read_document
 
@@ -65,14 +56,20 @@ def _extract_document(
     page.content = write_content(document.blocks, page.metadata, options)
     if not page.content.markdown.strip():
         page.outcome, page.error = "empty", "The document has no text."
-    elif options.include or options.exclude:
-        page.error = "CSS selectors match nothing outside HTML, so this is the whole document."
+    else:
+        is_idle = options.include or options.exclude
+        page.error = (
+            " ".join(filter(None, [document.warning, _NO_SELECTORS if is_idle else None])) or None
+        )
     urls = (link.href.partition("#")[0] for link in page.content.links) if with_links else ()
     return Extraction(page, [url for url in dict.fromkeys(urls) if url.startswith(WEB_SCHEMES)])
 
 
 def _extract_html(source: Source, options: ContentOptions, with_links: bool) -> Extraction:
-    root = parse_html(decode(source.body, source.content_type, source.url))
+    if options.mode == "article" or has_selectors(options):
+        root = parse_html(decode(source.body, source.content_type, source.url))
+    else:
+        root = parse_for_reading(source.body, source.content_type, source.url)
     resolver = UrlResolver.for_document(root, source.url)
     metadata, structured_data = read_metadata(root, resolver, source.url)
     page = _new_page(source.url, "text/html", metadata)
@@ -84,6 +81,7 @@ def _extract_html(source: Source, options: ContentOptions, with_links: bool) -> 
         _fill_content(page, root, resolver, options)
     except Unextractable as refusal:
         page.outcome, page.error = refusal.outcome, str(refusal)
+        page.metadata.word_count = 0
     return extraction
 
 
@@ -100,24 +98,30 @@ def _fill_content(
     page: Page, root: Element, resolver: UrlResolver, options: ContentOptions
 ) -> None:
     body = next(root.iterchildren("body"))
-    # The whole page is judged before selectors cut the tree.
     words = visible_words(body, SPARSE_WORDS, counts_menus=False)
-    if challenge := detect_challenge(root, words):
-        raise Unextractable("blocked", challenge)
+    # A challenge is known by the whole page, and most cheaply once its words are counted.
+    if tree_may_change := has_selectors(options) or words < SPARSE_WORDS:
+        _refuse_challenge(root, words)
     is_sparse = words < SPARSE_WORDS and not reveal_hidden_page(body)
     if is_sparse and not options.include:
         has_islands = fill_from_scripts(body, resolver, page.structured_data)
         is_sparse = has_islands or visible_words(body, SPARSE_WORDS) < SPARSE_WORDS
-    included = None
-    if options.include or options.exclude or options.only_main_content:
-        included, page.error = narrow(root, options)
+    included, page.error = narrow(root, options) if has_selectors(options) else (None, None)
     if included is not None:
         blocks = read_blocks(Selection(included), resolver)
     else:
         blocks = _read_main_content(root, resolver, page.metadata, options.mode, is_sparse)
-    page.content = write_content(blocks, page.metadata, options)
-    if not page.content.markdown:
+    content = write_content(blocks, page.metadata, options)
+    if not tree_may_change:
+        _refuse_challenge(root, page.metadata.word_count)
+    if not content.markdown:
         raise Unextractable("empty", _why_empty(options, page.error))
+    page.content = content
+
+
+def _refuse_challenge(root: Element, word_count: int) -> None:
+    if challenge := detect_challenge(root, word_count):
+        raise Unextractable("blocked", challenge)
 
 
 def _read_main_content(
@@ -148,10 +152,13 @@ def _read_article(root: Element, resolver: UrlResolver, title: str | None) -> li
 
 
 def _under_title(blocks: list[Block], title: str | None) -> list[Block]:
-    """Readability takes the title out of the article, and we put it back."""
-    headings = [block for block in blocks[:3] if isinstance(block, Heading)]
-    if not title or any(h.level == 1 or plain_text([h]) == title for h in headings):
+    """Readability takes the title out of the article, or demotes it, and we put it back."""
+    if not title:
         return blocks
+    for block in blocks[:3]:
+        if isinstance(block, Heading) and plain_text([block]) == title:
+            block.level = 1
+            return blocks
     return [Heading(1, [title]), *blocks]
 
 

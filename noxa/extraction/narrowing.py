@@ -20,6 +20,10 @@ class Narrowed(NamedTuple):
     complaint: str | None
 
 
+def has_selectors(options: ContentOptions) -> bool:
+    return bool(options.include or options.exclude or options.only_main_content)
+
+
 def narrow(root: Element, options: ContentOptions) -> Narrowed:
     """Change the tree. Every selector is matched first, against the page as it came."""
     includes = {css: _select(root, css) for css in options.include}

@@ -10,6 +10,8 @@ from typing import Any, TypeAlias
 from lxml import etree
 from w3lib.encoding import html_to_unicode
 
+from noxa.extraction.characters import without_controls
+
 Element: TypeAlias = etree._Element
 
 # No tree is deeper than this, which is where libxml2 stops, so code may recurse over it.
@@ -28,7 +30,9 @@ _CONTROL_REFERENCE = re.compile(
 
 _HEAD_TAGS = frozenset("base link meta noscript script style template title".split())
 _RAW_TEXT_TAGS = frozenset("iframe noembed noframes plaintext script style xmp".split())
-_PHRASE_TAGS = frozenset("a b big code em font i s small span strong tt u".split())
+# libxml2 does not know that these have no content, and puts what follows them inside.
+_NEWER_VOID_TAGS = ("embed", "keygen", "source", "track", "wbr")
+_PHRASE_TAGS = {*"a b big code em font i s small span strong tt u".split(), *_NEWER_VOID_TAGS}
 
 
 def decode(body: bytes | str, content_type: str | None = None, url: str | None = None) -> str:
@@ -42,7 +46,29 @@ def parse_html(text: str) -> Element:
 
     The tree has no comments, no control characters and at most MAX_DEPTH levels.
     """
-    markup = _storable(text)
+    markup = text.replace("\ufffe", "").replace("\uffff", "").encode("utf-8", "replace")
+    root = _parse(_CONTROL_REFERENCE.sub(b" ", markup.translate(_SEPARATORS, _CONTROLS)))
+    _empty_void_elements(root)
+    return root
+
+
+def parse_for_reading(body: bytes | str, content_type: str | None, url: str | None) -> Element:
+    """A quicker `parse_html(decode(...))` for a tree that will only be read.
+
+    Control characters stay in it, and a `<source>` or `<wbr>` may hold what follows it.
+    """
+    if isinstance(body, str):
+        return _parse(decode(body).encode("utf-8", "replace"))
+    encoding, text = html_to_unicode(content_type, body, url=url)
+    is_utf8_already = encoding == "utf-8" and "\ufffd" not in text
+    return _parse(body if is_utf8_already else text.encode())
+
+
+def _parse(markup: bytes) -> Element:
+    markup = markup.replace(b"\0", b"")
+    if b"<!--$?-->" in markup:
+        # React ends a placeholder with a comment, which would not survive parsing.
+        markup = markup.replace(b"<!--/$-->", b'<template id="/$"></template>')
     parser = _parser()
     root = etree.fromstring(markup, parser)
     if parser.error_log.filter_from_fatals():
@@ -60,14 +86,6 @@ def text_of(element: Element) -> str:
     if len(element):
         return etree.tostring(element, method="text", encoding="unicode", with_tail=False)
     return element.text or ""
-
-
-def _storable(text: str) -> bytes:
-    markup = text.replace("\ufffe", "").replace("\uffff", "").encode("utf-8", "replace")
-    if b"<!--$?-->" in markup:
-        # React ends a placeholder with a comment, which would not survive parsing.
-        markup = markup.replace(b"<!--/$-->", b'<template id="/$"></template>')
-    return _CONTROL_REFERENCE.sub(b" ", markup.translate(_SEPARATORS, _CONTROLS))
 
 
 def _parser(**options: Any) -> etree.HTMLParser:
@@ -110,6 +128,16 @@ class _Flattener:
         return "".join(self._markup)
 
 
+def _empty_void_elements(root: Element) -> None:
+    for void in list(root.iter(*_NEWER_VOID_TAGS)):
+        after, void.tail, void.text = void.tail or "", void.text, None
+        last = void
+        for child in list(void):
+            last.addnext(child)
+            last = child
+        last.tail = (last.tail or "") + after or None
+
+
 def _gather_in_body(root: Element) -> None:
     """Move into `<body>` what a browser shows there and libxml2 leaves elsewhere."""
     body = root.find("body")
@@ -122,12 +150,12 @@ def _gather_in_body(root: Element) -> None:
         elif sibling.tag not in _HEAD_TAGS:
             before.append(sibling)
     if before:
-        before[-1].tail = (before[-1].tail or "") + (body.text or "")
+        before[-1].tail = without_controls((before[-1].tail or "") + (body.text or ""))
         body.text = None
         for element in reversed(before):
             body.insert(0, element)
     if body.tail and not body.tail.isspace():
-        etree.SubElement(body, "span").text = body.tail
+        etree.SubElement(body, "span").text = without_controls(body.tail)
         body.tail = None
     for late in [*body.itersiblings(), *root.itersiblings()]:
         body.append(late)

@@ -6,6 +6,7 @@ import re
 
 from ada_url import join_url, normalize_url
 
+from noxa.extraction.characters import one_line
 from noxa.extraction.parsing import Element
 
 _SAFE_SCHEMES = frozenset(
@@ -39,7 +40,7 @@ class UrlResolver:
         try:
             url: str | None = join_url(self.base, href) if self.base else normalize_url(href)
         except ValueError:
-            url = None if self.base else href.strip()
+            url = None if self.base else one_line(href)
         self._resolved[href] = url
         return url
 

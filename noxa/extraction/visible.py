@@ -12,15 +12,20 @@ def visible_words(element: Element, at_most: int, *, counts_menus: bool = True) 
     count = count_words(element.text or "")
     pending = [iter(element)]
     while pending and count < at_most:
-        child = next(pending[-1], None)
-        if child is None:
+        for child in pending[-1]:
+            if (text := child.tail) and not text.isspace():
+                count += count_words(text)
+            if child.tag in UNSEEN_TAGS or is_hidden(child):
+                continue
+            if not counts_menus and is_menu(child):
+                continue
+            if (text := child.text) and not text.isspace():
+                count += count_words(text)
+            if len(child) or count >= at_most:
+                pending.append(iter(child))
+                break
+        else:
             pending.pop()
-            continue
-        count += count_words(child.tail or "")
-        if child.tag in UNSEEN_TAGS or is_hidden(child) or (not counts_menus and is_menu(child)):
-            continue
-        count += count_words(child.text or "")
-        pending.append(iter(child))
     return min(count, at_most)
 
 

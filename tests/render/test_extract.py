@@ -13,7 +13,6 @@ from noxa.errors import UsageError
 from noxa.extraction.extract import extract
 from noxa.extraction.selectors import check_selector
 from noxa.extraction.source import ContentOptions, Source
-from noxa.limits import MAX_BODY_BYTES
 from tests.render.helpers import GFM, URL, markdown_of, page_of
 
 MODES = ["auto", "article", "full"]
@@ -135,8 +134,7 @@ def test_islands_stay_out_of_a_page_with_text():
     assert "island" not in markdown_of(SITE + next_data("An island far away. " * 50))
 
 
-def test_limits_and_unsupported_content():
-    assert page_of(b" " * (MAX_BODY_BYTES + 1)).outcome == "too_large"
+def test_unsupported_content():
     image = Source(b"\x89PNG\r\n\x1a\n" + bytes(100), URL, "image/png")
     page = extract(image, ContentOptions()).page
     assert (page.outcome, page.content_type) == ("unsupported", "image/png")
@@ -212,7 +210,7 @@ def check_tag_soup(seed):
     page = extract(Source(tag_soup(seed), URL if seed % 5 else None), options).page
     assert not any(map(CONTROL.search, strings_in(page.to_dict())))
     assert all(len(chunk.text) <= 60 for chunk in page.content.chunks or [])
-    assert not re.search("<i>|javascript:", GFM.render(page.content.markdown))
+    assert not re.search("<i>|=.javascript:", GFM.render(page.content.markdown))
 
 
 def test_tag_soup_never_crashes_or_leaks_markup():

@@ -76,3 +76,17 @@ def test_streamed_content_goes_where_react_would_put_it():
         "<footer>End</footer><div hidden id=S:0><p>Late</p></div>"
     )
     assert markdown_of(html) == "# T\n\nLate\n\nEnd"
+
+
+def test_void_elements_hold_nothing():
+    root = parse_html("<p>a<wbr>b<embed>c<b>d</b>e</p><picture><source><source><img></picture>")
+    assert [child.tag for child in root.find(".//picture")] == ["source", "source", "img"]
+    assert [(e.tag, e.text, e.tail) for e in root.find(".//p")] == [
+        ("wbr", None, "b"),
+        ("embed", None, "c"),
+        ("b", "d", "e"),
+    ]
+
+
+def test_many_word_breaks_keep_the_line_whole():
+    assert markdown_of("<p>" + "a<wbr>" * 1000) == "a" * 1000

@@ -48,9 +48,10 @@ def _digest(text: str) -> str:
 
 
 def _cited_url(url: str | None, fragment: str | None) -> str | None:
-    if url is None or not fragment:
+    """A source with no URL is cited by the fragment alone."""
+    if not fragment:
         return url
-    return f"{url.partition('#')[0]}#{quote(fragment, safe=_FRAGMENT_PUNCTUATION)}"
+    return f"{(url or '').partition('#')[0]}#{quote(fragment, safe=_FRAGMENT_PUNCTUATION)}"
 
 
 def _sections(blocks: list[Block]) -> Iterator[_Section]:

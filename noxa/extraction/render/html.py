@@ -57,7 +57,8 @@ def _block(block: Block) -> str:
         case ItemList():
             return _list(block)
         case Quote():
-            return f"<blockquote{_attribute('class', block.callout)}>\n{write_html(block.blocks)}\n</blockquote>"
+            kind = _attribute("class", block.callout)
+            return f"<blockquote{kind}>\n{write_html(block.blocks)}\n</blockquote>"
         case Table():
             return _table(block)
         case Footnote():
@@ -71,7 +72,7 @@ def _block(block: Block) -> str:
                 return write_html(block.blocks or [block.heading or Rule()])
             return f"<pre>{_text(text)}</pre>" if (text := block.source.strip("\r\n")) else ""
         case PageStart():
-            return ""
+            return f"<!-- page {block.number} -->"
 
 
 def _list(items: ItemList) -> str:

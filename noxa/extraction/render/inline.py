@@ -106,19 +106,30 @@ def _backslashed(match: re.Match[str]) -> str:
     return "\\" + match[0]
 
 
-def _write(nodes: list[Inline], within: tuple[str, ...], dollars: bool) -> str:
-    """`within` names the styles, and "link", that are open around the nodes."""
+def _write(
+    nodes: list[Inline], within: tuple[str, ...], dollars: bool, is_simple: bool = True
+) -> str:
+    """`within` names the styles, and "link", that are open around the nodes.
+
+    Most lines have no two like nodes in a row, so they are taken as simple until shown otherwise.
+    """
     in_link = "link" in within
-    if len(nodes) == 1 and type(text := nodes[0]) is str:
-        return _escape(text, dollars, in_link)
-    nodes = _simplified(nodes, within)
+    if len(nodes) == 1:
+        if type(only := nodes[0]) is str:
+            return _escape(only, dollars, in_link)
+        if type(only) is InlineCode:
+            return _code_span(only.code)
+    if within or not is_simple:
+        nodes = _simplified(nodes, within)
     parts: list[str] = []
     delimited: list[tuple[int, Styled]] = []
-    previous: Inline = ""
+    previous: type | None = None
     for node in nodes:
+        if is_simple and (type(node) is previous or not node):
+            return _write(nodes, within, dollars, is_simple=False)
         if type(node) is str:
-            part = _escape(node, dollars, in_link)
-            if type(previous) is FootnoteReference and part[0] in "(:":
+            part = node if _SUSPECT.search(node) is None else _escape(node, dollars, in_link)
+            if previous is FootnoteReference and part[0] in "(:":
                 part = "\\" + part
         elif type(node) is InlineCode:
             part = _code_span(node.code)
@@ -130,7 +141,7 @@ def _write(nodes: list[Inline], within: tuple[str, ...], dollars: bool) -> str:
                 # These would turn a link into an image, or into an inline footnote.
                 parts[-1] = f"{parts[-1][:-1]}\\{last}"
         parts.append(part)
-        previous = node
+        previous = type(node)
     if delimited and (repairs := _delimit(parts, delimited, is_nested=bool(within))):
         repaired = [new for index, node in enumerate(nodes) for new in repairs.get(index, [node])]
         return _write(repaired, within, dollars)
@@ -164,14 +175,6 @@ def _bare_link(url: str) -> str:
 def _simplified(nodes: list[Inline], within: tuple[str, ...]) -> list[Inline]:
     """The nodes with like neighbours joined, and no style or link inside its own kind."""
     simple: list[Inline] = []
-    previous_type: type | None = None
-    for node in nodes:
-        kind = type(node)
-        if kind is previous_type or not node or (within and kind is not str):
-            break
-        previous_type = kind
-    else:
-        return nodes
     pending = nodes[::-1]
     while pending:
         node = pending.pop()

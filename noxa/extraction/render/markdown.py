@@ -90,7 +90,7 @@ def write_block(block: Block) -> str:
         case Rule():
             return "---"
         case PageStart():
-            return ""
+            return f"<!-- page {block.number} -->"
 
 
 def write_paragraph(nodes: list[Inline]) -> str:

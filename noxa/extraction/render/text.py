@@ -29,7 +29,8 @@ _RAISED = str.maketrans("0123456789+-−", "⁰¹²³⁴⁵⁶⁷⁸⁹⁺⁻⁻
 _EXPONENT = re.compile(r"[-+−]?[0-9]+")
 _IDEOGRAPHS = re.compile(r"[\u3040-\u30ff\u3400-\u9fff\uf900-\ufaff\U00020000-\U0003134f]+")
 _UNSPACED_LETTERS = re.compile(r"[\u0e00-\u0eff\u1000-\u109f\u1780-\u17ff]+")
-_UNSPACED = re.compile(r"[\u0e00-\u109f\u1780-\u17ff\u3040-\u9fff\uf900-\ufaff]")
+# In UTF-8 those scripts start with one of these bytes, which are far quicker to look for.
+_LEAD_BYTES = b"\xe0\xe1\xe3\xe4\xe5\xe6\xe7\xe8\xe9"
 _UNSPACED_PUNCTUATION = re.compile(r"[\u3001-\u303f\uff01-\uff0f\uff1a-\uff1f]")
 _LETTERS_PER_UNSPACED_WORD = 5
 
@@ -108,7 +109,7 @@ def plain_line(nodes: list[Inline]) -> str:
 
 def count_words(text: str) -> int:
     """Words between spaces. Each Chinese or Japanese character counts, as in word processors."""
-    if text.isascii() or _UNSPACED.search(text) is None:
+    if text.isascii() or not any(map(text.encode("utf-8", "replace").__contains__, _LEAD_BYTES)):
         return len(text.split())
     ideographs = sum(map(len, _IDEOGRAPHS.findall(text)))
     runs = _UNSPACED_LETTERS.findall(text)

@@ -6,8 +6,6 @@ import re
 from functools import lru_cache
 from itertools import islice
 
-from lxml import etree
-
 from noxa.extraction.characters import one_line, without_controls
 from noxa.extraction.nodes import Code, Hyperlink, InlineCode, Paragraph
 from noxa.extraction.parsing import Element, text_of
@@ -30,12 +28,7 @@ _LINE_CLASS = re.compile(r"(?:^|\s)(?:(?:code|token|ec|cm|highlight)[-_]+)?line(
 _UNSELECTABLE = re.compile(r"user-select\s*:\s*none")
 _LINE_STYLE = re.compile(r"display\s*:\s*(?:flex|block|table-row)")
 _NOT_TEXT_TAGS = (UNSEEN_TAGS - {"textarea"}) | {"button", "noscript"}
-_STRUCTURE_TAGS = (*BLOCK_TAGS, *_NOT_TEXT_TAGS, "br")
-_CLASSES_INSIDE = etree.XPath("descendant::*/@class", smart_strings=False)
-_HAS_STATE = etree.XPath(
-    "boolean(descendant::*/@*[name()='hidden' or name()='data-line'"
-    " or name()='style' and (contains(., 'display') or contains(., 'select'))])"
-)
+_STRUCTURE_TAGS = BLOCK_TAGS | _NOT_TEXT_TAGS | {"br"}
 _BLANK_ENDS = re.compile(r"\A(?:[ \t]*\n)+")
 
 _LANGUAGE_CLASS = re.compile(
@@ -74,18 +67,23 @@ def read_preformatted(walker: Walker, element: Element) -> None:
 
 def read_code(walker: Walker, element: Element) -> None:
     """A `<code>` outside any `<pre>`: nearly always a few words within a line."""
-    if not len(element):
+    parts = len(element)
+    if not parts:
         source = element.text or ""
-    elif next(element.iter("pre"), None) is not None:
-        return walker.children(element)
+    elif _is_plain(element):
+        source = text_of(element)
+    elif element.find(".//pre") is None:
+        source = _Transcript(element).text()
     else:
-        source = _source(element, keeps_ends=True)
+        return walker.children(element)
     if "\n" in source and _is_block(element):
         return read_preformatted(walker, element)
-    if not (code := one_line(source)):
+    is_one_word = " " not in source and source.isprintable()
+    if not (code := source if is_one_word else one_line(source)):
         return walker.line.append(" ") if source else None
-    url = _link_round_all(walker, element, code) if len(element) == 1 else None
-    return walker.add(Hyperlink(url, [InlineCode(code)]) if url else InlineCode(code), source)
+    url = _link_round_all(walker, element, code) if parts == 1 else None
+    node = Hyperlink(url, [InlineCode(code)]) if url else InlineCode(code)
+    return walker.line.append(node) if is_one_word else walker.add(node, source)
 
 
 def block_code_role(element: Element) -> Handler | None:
@@ -118,10 +116,8 @@ def _link_round_all(walker: Walker, element: Element, code: str) -> str | None:
     return url if url and is_safe(url) else None
 
 
-def _source(element: Element, keeps_ends: bool = False) -> str:
+def _source(element: Element) -> str:
     text = text_of(element) if _is_plain(element) else _Transcript(element).text()
-    if keeps_ends:
-        return text
     text = without_controls(text).replace("\xa0", " ").replace("\u200b", "")
     last_line_end = text.find("\n", len(text.rstrip()))
     text = text[:last_line_end] if last_line_end >= 0 else text
@@ -130,16 +126,23 @@ def _source(element: Element, keeps_ends: bool = False) -> str:
 
 def _is_plain(element: Element) -> bool:
     """Whether the markup inside only colours the text, so that the text is the code."""
-    if not len(element):
-        return True
-    if next(element.iterdescendants(*_STRUCTURE_TAGS), None) is not None:
-        return False
-    return not any(map(_is_telling, set(_CLASSES_INSIDE(element)))) and not _HAS_STATE(element)
+    for part in element.iterdescendants():
+        if part.tag in _STRUCTURE_TAGS:
+            return False
+        for attribute in part.items():
+            if _is_telling(attribute):
+                return False
+    return True
 
 
 @lru_cache(maxsize=4096)
-def _is_telling(classes: str) -> bool:
-    return bool(_is_ornament_class(classes) or _LINE_CLASS.search(classes) or class_hides(classes))
+def _is_telling(attribute: tuple[str, str]) -> bool:
+    name, value = attribute
+    if name == "class":
+        return bool(_is_ornament_class(value) or _LINE_CLASS.search(value) or class_hides(value))
+    if name == "style":
+        return "display" in value or "select" in value or "visibility" in value
+    return name in ("hidden", "data-line")
 
 
 @lru_cache(maxsize=4096)

@@ -22,19 +22,12 @@ _PLACEHOLDER_FILE = re.compile(
 # A URL may hold commas, so a candidate ends only at a comma after whitespace or before it.
 _CANDIDATE = re.compile(r"[\s,]*(\S*[^\s,])(?:,+(?=\s|$)|\s+(\d+(?:\.\d+)?)?[^,]*|$)")
 _SIZE_SUFFIX = re.compile(r"(?:[-_@](?:\d+x\d*|large|medium|small|thumb|scaled))?\.\w{3,4}$")
-_PIXEL_SIZES = ("0", "1", "0px", "1px")
+_PIXEL_SIZES = frozenset({"0", "1", "0px", "1px"})
 
 
 def read_image(walker: Walker, element: Element) -> None:
-    attributes = dict(element.items())
-    if (
-        walker.skipping
-        or attributes.get("width") in _PIXEL_SIZES
-        or attributes.get("height") in _PIXEL_SIZES
-    ):
-        # Next.js writes a size of zero on images that stretch.
-        if walker.skipping or "srcset" not in attributes:
-            return
+    if walker.skipping or _is_pixel(attributes := dict(element.items())):
+        return
     alt = one_line(attributes.get("alt", ""))
     classes = attributes.get("class", "")
     if alt and ("emoji" in classes or "smil" in classes):
@@ -47,6 +40,12 @@ def read_image(walker: Walker, element: Element) -> None:
         picture = Picture(url, alt)
         if not _repeats_last(walker, element, picture):
             walker.line.append(picture)
+
+
+def _is_pixel(attributes: dict[str, str]) -> bool:
+    """Next.js also writes a size of zero, on real images that stretch."""
+    sizes = (attributes.get("width"), attributes.get("height"))
+    return "srcset" not in attributes and not _PIXEL_SIZES.isdisjoint(sizes)
 
 
 def _sources(image: Element, attributes: dict[str, str]) -> Iterator[str]:

@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+import re
+
 from noxa.extraction.characters import one_line
 from noxa.extraction.nodes import (
     Block,
@@ -22,45 +24,74 @@ from noxa.extraction.nodes import (
 
 BREAK = LineBreak()
 
+_NEWLINES = re.compile(r"(\n\s*)")
+
 
 def tidy(pieces: list[Inline]) -> tuple[Inline, list[Inline], Inline]:
     """The line, between the gaps at its two ends. A gap is "", a space or a line break."""
     nodes: list[Inline] = []
-    before: Inline = ""
-    gap: Inline = ""
+    text = ""
+    has_breaks = False
     for piece in pieces:
         if type(piece) is str:
-            text = one_line(piece)
-            if not gap and piece[:1].isspace():
-                gap = " "
-            if not text:
-                continue
-            if not nodes:
-                before = gap
-                nodes.append(text)
-            elif gap is BREAK:
-                nodes += (BREAK, text)
-            elif type(last := nodes[-1]) is str and len(last) < _MAX_JOINED_LENGTH:
-                nodes[-1] = f"{last}{gap}{text}"
-            else:
-                nodes.append(f" {text}" if gap else text)
-            gap = " " if piece[-1].isspace() else ""
-        elif piece is BREAK:
-            gap = BREAK
+            text += piece
+            continue
+        # The bars keep a space at either end of the text.
+        if text and (text := one_line(f"|{text}|")[1:-1]):
+            nodes.append(text)
+            text = ""
+        if piece is BREAK:
+            has_breaks = True
+        nodes.append(piece)
+    if text and (text := one_line(f"|{text}|")[1:-1]):
+        nodes.append(text)
+    if has_breaks:
+        nodes = _closed_up(nodes)
+    before = _take_gap(nodes, 0)
+    after = _take_gap(nodes, -1)
+    return before, nodes, after
+
+
+def _closed_up(nodes: list[Inline]) -> list[Inline]:
+    """The nodes with no space beside a line break, and no two breaks in a row."""
+    closed: list[Inline] = []
+    for node in nodes:
+        if node is BREAK:
+            _take_gap(closed, -1)
+            if not closed or closed[-1] is not BREAK:
+                closed.append(node)
+        elif type(node) is str and closed and closed[-1] is BREAK:
+            closed += filter(None, [node.lstrip()])
         else:
-            if not nodes:
-                before = gap
-            elif gap == " " and type(last := nodes[-1]) is str:
-                nodes[-1] = last + " "
-            elif gap:
-                nodes.append(gap)
-            nodes.append(piece)
-            gap = ""
-    return (before, nodes, gap) if nodes else (gap, nodes, "")
+            closed.append(node)
+    return closed
 
 
-# Joining is copying, so a huge paragraph stays in several strings, which renderers accept.
-_MAX_JOINED_LENGTH = 4096
+def _take_gap(nodes: list[Inline], end: int) -> Inline:
+    if not nodes:
+        return ""
+    node = nodes[end]
+    if node is BREAK or node == " ":
+        return nodes.pop(end)
+    if type(node) is str and node[end] == " ":
+        nodes[end] = node[:-1] if end else node[1:]
+        return " "
+    return ""
+
+
+def split_at_newlines(pieces: list[Inline]) -> list[list[Inline]]:
+    """The lines of text whose newlines show: one breaks the line, and two end the paragraph."""
+    paragraphs: list[list[Inline]] = [[]]
+    for piece in pieces:
+        if type(piece) is not str:
+            paragraphs[-1].append(piece)
+            continue
+        for part in _NEWLINES.split(piece):
+            if part.count("\n") > 1:
+                paragraphs.append([])
+            else:
+                paragraphs[-1].append(BREAK if "\n" in part else part)
+    return [nodes for paragraph in paragraphs if (nodes := tidy(paragraph)[1])]
 
 
 def flatten(blocks: list[Block], gap: Inline = BREAK) -> list[Inline]:

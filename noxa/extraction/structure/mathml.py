@@ -21,7 +21,8 @@ _OPERATORS = {
     for pair in """±pm ∓mp ×times ÷div ⋅cdot ·cdot ∘circ ⋆star ≠neq ≤leq ≥geq ≈approx ≡equiv ∼sim
     ∝propto ∞infty ∂partial ∇nabla ∑sum ∏prod ∫int ∮oint ∈in ∉notin ⊂subset ⊆subseteq ⊃supset ∪cup
     ∩cap ∅emptyset ∀forall ∃exists ¬neg ∧land ∨lor →to ←leftarrow ⇒Rightarrow ⇔Leftrightarrow
-    ↦mapsto …ldots ⋯cdots ⋮vdots ⟨langle ⟩rangle ⊗otimes ⊕oplus ℏhbar ℓell ′prime \\backslash""".split()
+    ↦mapsto …ldots ⋯cdots ⋮vdots ⟨langle ⟩rangle ⊗otimes ⊕oplus ℏhbar ℓell ′prime
+    \\backslash""".split()
 }
 _SYMBOLS = str.maketrans(
     {symbol: f"\\{name} " for symbol, name in (_GREEK | _OPERATORS).items()}

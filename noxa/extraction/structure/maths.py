@@ -1,17 +1,14 @@
-"""Formulas as TeX, from MathML, KaTeX, MathJax, images of formulas, or TeX in the text."""
+"""Formulas as TeX, from MathML, KaTeX, MathJax, or images of formulas."""
 
 from __future__ import annotations
 
 import re
 from urllib.parse import unquote, unquote_plus
 
-from lxml import etree
-
-from noxa.extraction.characters import one_line
-from noxa.extraction.nodes import Block, Inline, InlineMath, Math, Paragraph
+from noxa.extraction.nodes import InlineMath, Math
 from noxa.extraction.parsing import Element, text_of
-from noxa.extraction.structure.line import tidy
 from noxa.extraction.structure.mathml import mathml_to_tex
+from noxa.extraction.structure.tex import cleaned_tex, delimited_tex
 from noxa.extraction.structure.walker import Handler, Walker
 from noxa.extraction.tags import BLOCK_TAGS
 
@@ -21,24 +18,12 @@ MATH_CLASSES = frozenset(
     math-container arithmatex js-inline-math js-display-math""".split()
 )
 _TEX_ATTRIBUTES = ("data-math", "data-latex", "data-tex", "alttext")
-_DELIMITED = (
-    r"\\\((?P<inline>.{1,2000}?)\\\)|\\\[(?P<display>.{1,4000}?)\\\]|\$\$(?P<dollars>[^$]+)\$\$"
-    r"|(?P<environment>\\begin\{(?P<name>[a-z]+\*?)\}.{1,4000}?\\end\{(?P=name)\})"
-    r"|(?<![\\\w])\$(?P<dollar>[^\s$](?:[^$]{0,300}[^\s$\\])?)\$(?!\d)"
-)
-_TEX_IN_TEXT = re.compile(_DELIMITED, re.S)
 _TEX_COMMAND = re.compile(r"\\[a-z]{2,}[{^]|[_^]\{")
 _TEX_PARAMETER = re.compile(r"[?&](?:latex|chl|tex|math|formula)=([^&]+)")
-_STYLE_WRAPPER = re.compile(r"\{\\(?:display|text)style\s(.*)\}", re.S)
-_LOADS_TYPESETTER = etree.XPath(
-    "boolean(descendant::script/@src[contains(., 'athjax') or contains(., 'athJax')"
-    " or contains(., 'katex') or contains(., 'KaTeX')])"
-)
 
 
 def math_role(element: Element) -> Handler | None:
     """The element is one formula, or the typeset copy of the TeX script after it."""
-    following = element.getnext()
     if "MathJax" in element.get("class", "") and not (element.tail or "").strip():
         following = next(element.itersiblings("script"), None)
         if following is not None and following.get("type", "").startswith("math/tex"):
@@ -55,7 +40,7 @@ def read_formula(walker: Walker, element: Element) -> None:
 
 def read_script(walker: Walker, element: Element) -> None:
     kind = element.get("type", "")
-    if kind.startswith("math/tex") and (tex := _cleaned(element.text or "")):
+    if kind.startswith("math/tex") and (tex := cleaned_tex(element.text or "")):
         add_formula(walker, element, tex, "display" in kind)
 
 
@@ -71,48 +56,14 @@ def pictured_tex(source: str, alt: str, classes: str) -> str | None:
     if alt and (
         _TEX_COMMAND.search(alt) or not {"latex", "math", "tex"}.isdisjoint(classes.split())
     ):
-        return _cleaned(alt.strip("$"))
+        return cleaned_tex(alt.strip("$"))
     if ("%5C" in source or "latex" in source) and (match := _TEX_PARAMETER.search(source)):
-        return _cleaned(unquote_plus(match[1]))
+        return cleaned_tex(unquote_plus(match[1]))
     if "%5C" in source:
         tex = unquote(source.partition("?")[2] or source.rpartition("/")[2])
         is_file = tex[-4:].lower() in (".png", ".jpg", ".gif", ".svg", "jpeg", "webp")
-        return _cleaned(tex) if _TEX_COMMAND.search(tex) and not is_file else None
+        return cleaned_tex(tex) if _TEX_COMMAND.search(tex) and not is_file else None
     return None
-
-
-def typesets_text(root: Element) -> bool:
-    """Whether the page loads a script that would turn TeX in its text into formulas."""
-    return bool(_LOADS_TYPESETTER(root))
-
-
-def split_at_formulas(pieces: list[Inline]) -> list[Block]:
-    """A line of such a page as paragraphs and formulas."""
-    blocks: list[Block] = []
-    line: list[Inline] = []
-    for node in tidy(pieces)[1]:
-        if type(node) is not str:
-            line.append(node)
-            continue
-        position = 0
-        for match in _TEX_IN_TEXT.finditer(node):
-            line.append(node[position : match.start()])
-            position = match.end()
-            if inline := match["inline"] or match["dollar"]:
-                line.append(InlineMath(inline.strip()))
-            else:
-                blocks += [*_paragraph(line), Math(_delimited_tex(match))]
-                line = []
-        line.append(node[position:])
-    return blocks + _paragraph(line)
-
-
-def _paragraph(pieces: list[Inline]) -> list[Block]:
-    return [Paragraph(nodes)] if (nodes := tidy(pieces)[1]) else []
-
-
-def _delimited_tex(match: re.Match[str]) -> str:
-    return _cleaned(next(filter(None, match.groups())))
 
 
 def _tex(element: Element) -> str | None:
@@ -122,18 +73,21 @@ def _tex(element: Element) -> str | None:
     for holder in (element, *formulas):
         for name in _TEX_ATTRIBUTES:
             if tex := holder.get(name):
-                return _cleaned(tex)
+                return cleaned_tex(tex)
     if formulas:
         stated = (
             a for a in formulas[0].iter("annotation") if "tex" in a.get("encoding", "").lower()
         )
         annotation = next(stated, None)
-        return _cleaned(mathml_to_tex(formulas[0]) if annotation is None else text_of(annotation))
-    source = "".join(text_of(part) for part in element if part.get("class") != "eqno")
-    whole = _TEX_IN_TEXT.fullmatch(
-        ((element.text or "") + source + "".join(part.tail or "" for part in element)).strip()
+        return cleaned_tex(
+            mathml_to_tex(formulas[0]) if annotation is None else text_of(annotation)
+        )
+    # Sphinx puts the number of an equation beside its TeX.
+    parts = (
+        ("" if part.get("class") == "eqno" else text_of(part)) + (part.tail or "")
+        for part in element
     )
-    return _delimited_tex(whole) if whole else None
+    return delimited_tex((element.text or "") + "".join(parts))
 
 
 def _has_prose(element: Element, formula: Element) -> bool:
@@ -149,9 +103,3 @@ def _is_display(element: Element) -> bool:
     if "display" in classes or "block" in classes or element.get("display") in ("block", "true"):
         return True
     return any(formula.get("display") == "block" for formula in element.iter("math"))
-
-
-def _cleaned(tex: str) -> str:
-    """One line of TeX, and so without comments, which would swallow the rest of it."""
-    tex = one_line(re.sub(r"(?<!\\)%[^\n]*\n", " ", tex))
-    return match[1].strip() if (match := _STYLE_WRAPPER.fullmatch(tex)) else tex

@@ -7,17 +7,15 @@ from typing import Literal
 
 from noxa.extraction.characters import one_line
 from noxa.extraction.nodes import (
-    Block,
     Hyperlink,
     Inline,
     InlineCode,
     InlineMath,
-    Paragraph,
     Picture,
     Styled,
 )
 from noxa.extraction.parsing import Element, text_of
-from noxa.extraction.structure.line import BREAK, tidy
+from noxa.extraction.structure.line import BREAK
 from noxa.extraction.structure.walker import Handler, Walker, Wrapper
 from noxa.extraction.tags import BLOCK_TAGS, HEADING_TAGS
 from noxa.extraction.urls import is_safe
@@ -44,9 +42,12 @@ _VIDEO_EMBEDS = [
 
 def read_span(walker: Walker, element: Element) -> None:
     line = walker.line
-    if line and (type(last := line[-1]) is not str or not last[-1].isspace()):
+    if line and (type(last := line[-1]) is not str or last[-1].isalnum() or last[-1] == ":"):
         _keep_apart(walker, element)
-    walker.children(element)
+    if len(element):
+        walker.children(element)
+    elif (text := element.text) and (line or not text.isspace()):
+        line.append(text)
 
 
 def _keep_apart(walker: Walker, element: Element) -> None:
@@ -69,7 +70,7 @@ def style_reader(
         return [Styled(style, nodes)] if any(type(n) in _STYLABLE for n in nodes) else nodes
 
     def read(walker: Walker, element: Element) -> None:
-        if walker.is_inside(style):
+        if walker.wrappers and walker.is_inside(style):
             walker.children(element)
         elif len(element):
             walker.wrapped(element, Wrapper(style, wrap, len(walker.line)))
@@ -82,7 +83,7 @@ def style_reader(
 
 def read_link(walker: Walker, element: Element) -> None:
     href = element.get("href")
-    if href is None or walker.skipping or walker.is_inside("link"):
+    if href is None or walker.skipping or (walker.wrappers and walker.is_inside("link")):
         return walker.children(element)
     if ("#" in href or walker.in_heading) and _is_mark(walker, element, href):
         return None
@@ -156,24 +157,10 @@ def read_as_paragraph(walker: Walker, element: Element) -> None:
 def read_with_newlines(walker: Walker, element: Element) -> None:
     """An element whose style shows the newlines in its text, as posts and comments do."""
     walker.flush()
-    outer, walker.refine_line = walker.refine_line, _split_at_newlines
+    outer, walker.keeps_newlines = walker.keeps_newlines, True
     (walker.block if element.tag in BLOCK_TAGS else walker.children)(element)
     walker.flush()
-    walker.refine_line = outer
-
-
-def _split_at_newlines(pieces: list[Inline]) -> list[Block]:
-    paragraphs: list[list[Inline]] = [[]]
-    for piece in pieces:
-        if type(piece) is not str:
-            paragraphs[-1].append(piece)
-            continue
-        for part in re.split(r"(\n\s*)", piece):
-            if part.count("\n") > 1:
-                paragraphs.append([])
-            else:
-                paragraphs[-1].append(BREAK if "\n" in part else part)
-    return [Paragraph(nodes) for paragraph in paragraphs if (nodes := tidy(paragraph)[1])]
+    walker.keeps_newlines = outer
 
 
 def read_quotation(walker: Walker, element: Element) -> None:

@@ -58,8 +58,6 @@ def read_blocks(
     walker = Walker(_RULES, selection, resolver)
     walker.drops_buttons = not is_exact
     walker.notes = footnotes.Notes(walker, page, reaches_outside=not is_exact)
-    if maths.typesets_text(page):
-        walker.refine_line = maths.split_at_formulas
     for root in selection.roots:
         walker.skipping = False
         _root_handler(walker, root)(walker, root)

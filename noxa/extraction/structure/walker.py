@@ -3,15 +3,17 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Mapping
+from functools import cached_property
 from typing import TYPE_CHECKING, TypeAlias
 
 from msgspec import Struct
 
 from noxa.extraction.characters import one_line
-from noxa.extraction.nodes import Block, Inline, Paragraph
+from noxa.extraction.nodes import Block, Inline, InlineCode, Paragraph
 from noxa.extraction.parsing import Element
 from noxa.extraction.selected import Selection
-from noxa.extraction.structure.line import tidy
+from noxa.extraction.structure.line import split_at_newlines, tidy
+from noxa.extraction.structure.tex import split_at_formulas, typesets_text
 from noxa.extraction.tags import BLOCK_TAGS
 from noxa.extraction.urls import UrlResolver
 
@@ -57,7 +59,7 @@ class Walker:
         self.nesting = 0
         self.in_heading = False
         self.drops_buttons = False
-        self.refine_line: Callable[[list[Inline]], list[Block]] | None = None
+        self.keeps_newlines = False
         self.open_list: OpenList | None = None
         self.open_table: OpenTable | None = None
         self.notes: Notes
@@ -134,7 +136,7 @@ class Walker:
         self._close(self.wrappers.pop())
 
     def is_inside(self, kind: str) -> bool:
-        return bool(self.wrappers) and any(wrapper.kind == kind for wrapper in self.wrappers)
+        return kind in [wrapper.kind for wrapper in self.wrappers]
 
     def add(self, node: Inline, source: str) -> None:
         """Add a node made of the text `source`, whose whitespace at either end stays outside."""
@@ -152,20 +154,36 @@ class Walker:
                 self._close(wrapper)
                 wrapper.start = 0
         if line and not self.skipping:
-            if self.refine_line:
-                self.blocks += self.refine_line(line)
+            if self.keeps_newlines:
+                for nodes in split_at_newlines(line):
+                    self._add_paragraph(nodes)
             elif len(line) == 1 and type(text := line[0]) is str:
                 if text := one_line(text):
-                    self.blocks.append(Paragraph([text]))
+                    self._add_paragraph([text])
             elif nodes := tidy(line)[1]:
-                self.blocks.append(Paragraph(nodes))
+                self._add_paragraph(nodes)
         line.clear()
+
+    def _add_paragraph(self, nodes: list[Inline]) -> None:
+        for node in nodes:
+            if type(node) is str and ("$" in node or "\\" in node) and self._typesets_text:
+                self.blocks += split_at_formulas(nodes)
+                return
+        self.blocks.append(Paragraph(nodes))
+
+    @cached_property
+    def _typesets_text(self) -> bool:
+        return typesets_text(self.selection.roots[0].getroottree().getroot())
 
     def _close(self, wrapper: Wrapper) -> None:
         line = self.line
         if len(line) > wrapper.start and not self.skipping:
-            before, nodes, after = tidy(line[wrapper.start :])
+            pieces = line[wrapper.start :]
             del line[wrapper.start :]
+            if len(pieces) == 1 and type(pieces[0]) is InlineCode:
+                line += wrapper.wrap(pieces)
+                return
+            before, nodes, after = tidy(pieces)
             if before:
                 line.append(before)
             if nodes:
