@@ -7,4 +7,15 @@ MAX_UNPACKED_OFFICE_BYTES = 512 * MEGABYTE
 MAX_EXTRACTION_SECONDS = 120.0
 MAX_REDIRECTS = 20
 MAX_SITEMAP_LEVELS = 5
-MAX_RETRY_AFTER_SECONDS = 120.0
+MAX_ROBOTS_BYTES = 512 * 1024
+# The longest Retry-After or Crawl-delay that is waited out.
+MAX_WAIT_SECONDS = 60.0
+
+
+def too_large(max_size: int) -> str:
+    size = f"{max_size / MEGABYTE:g} MB" if max_size >= MEGABYTE else f"{max_size:,} bytes"
+    return f"The body is larger than the limit of {size}; --max-size raises it."
+
+
+def too_slow(seconds: float) -> str:
+    return f"Extraction took longer than the limit of {seconds:g} s."

@@ -63,7 +63,7 @@ class Chunk(Struct):
 
 
 class Content(Struct, omit_defaults=True):
-    """The main content. The last three fields exist only when their format was asked for."""
+    """The main content. The fields with defaults exist only when their format was asked for."""
 
     markdown: str
     plain_text: str
@@ -73,6 +73,8 @@ class Content(Struct, omit_defaults=True):
     html: str | None = None
     llm_text: str | None = None
     chunks: list[Chunk] | None = None
+    # In a sync, `chunks` holds only the new ones, and these are the ids of those that went.
+    deleted_chunk_ids: list[str] | None = None
 
 
 class DomainData(Struct):
@@ -85,6 +87,15 @@ class LlmResult(Struct, omit_defaults=True):
     summary: str | None = None
     data: Any = None
     error: str | None = None
+
+
+class MapEntry(Struct, gc=False):
+    """One URL of a site, with what its sitemap says of it."""
+
+    url: str
+    last_modified: str | None = None
+    priority: float | None = None
+    change_freq: str | None = None
 
 
 class Page(Struct, omit_defaults=True, kw_only=True):
@@ -104,6 +115,9 @@ class Page(Struct, omit_defaults=True, kw_only=True):
     @property
     def ok(self) -> bool:
         return self.outcome == "ok"
+
+    def failure_line(self) -> str:
+        return f"{self.url}: {self.outcome}: {self.error}"
 
     def to_dict(self) -> dict[str, Any]:
         """The Page as JSON would hold it."""

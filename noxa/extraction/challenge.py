@@ -7,6 +7,7 @@ import re
 from lxml import etree
 
 from noxa.extraction.parsing import Element
+from noxa.extraction.source import challenge_message
 
 # A challenge says little. A longer page with the same words is a page about challenges.
 _MAX_CHALLENGE_WORDS = 250
@@ -24,8 +25,8 @@ _TITLES = {
     "Anubis": r"making sure you.re not a bot",
     "Radware": r"radware (bot manager )?(captcha|block)( page)?",
     "Fastly": r"client challenge",
-    "the site": r"robot (check|challenge screen)|(are you a )?robot or human|are you a (robot|human)"
-    r"|(human|bot) verification|checking your browser",
+    "the site": r"robot (check|challenge screen)|(are you a )?robot or human"
+    r"|are you a (robot|human)|(human|bot) verification|checking your browser",
 }
 _SENTENCES = {
     "Cloudflare": r"enable javascript and cookies to continue"
@@ -64,9 +65,7 @@ def detect_challenge(root: Element, word_count: int) -> str | None:
     if word_count > _MAX_CHALLENGE_WORDS or _has_many_links(root):
         return None
     service = _challenger(root)
-    if service is None:
-        return None
-    return f"A bot challenge from {service} came instead of the page; try another proxy or browser."
+    return challenge_message(service) if service else None
 
 
 def _has_many_links(root: Element) -> bool:

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from typing import Literal
+from typing import TYPE_CHECKING, Literal
 
 from msgspec import Struct
 
@@ -12,9 +12,16 @@ from noxa.page import Outcome, Page
 Mode = Literal["auto", "article", "full"]
 Format = Literal["markdown", "llm", "text", "html", "json", "jsonl", "chunks"]
 
+if TYPE_CHECKING:
+    Body = bytes | str
+else:
+    # msgspec cannot decode a union of the two.
+    Body = bytes
+
 
 class Source(Struct, frozen=True):
-    body: bytes | str
+    # Bytes, or text where the caller has decoded it. Only bytes travel between processes.
+    body: Body
     # Where the body came from, after redirects. Relative links resolve against it.
     url: str | None = None
     # The whole header, charset included. Like the file name, it is only a hint.
@@ -42,9 +49,24 @@ class Extraction(Struct):
     refresh: str | None = None
 
 
+class SitemapFile(Struct):
+    # Why the file, or its end, could not be read.
+    error: str | None = None
+    # The further sitemaps that an index lists.
+    children: list[str] = []
+    # Lists of MapEntry as MessagePack, which is a tenth of their size as objects.
+    batches: list[bytes] = []
+    # Sites often answer for a missing sitemap with a page.
+    is_something_else: bool = False
+
+
 class Unextractable(NoxaError):
     """Raised inside extraction for a source with no content; it becomes the Page's outcome."""
 
     def __init__(self, outcome: Outcome, reason: str) -> None:
         super().__init__(reason)
         self.outcome: Outcome = outcome
+
+
+def challenge_message(service: str) -> str:
+    return f"A bot challenge from {service} came instead of the page; try another proxy or browser."

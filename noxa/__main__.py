@@ -1,0 +1,3 @@
+from noxa.cli import main
+
+main()

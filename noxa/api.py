@@ -1,0 +1,55 @@
+"""The blocking functions. They share one warm crawler process, which ends with the program."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable
+from typing import TYPE_CHECKING, Any
+
+from noxa.client import Client, Snapshot, brand_or_raise, compare_pages, read_snapshot
+from noxa.extraction.brand.result import Brand
+from noxa.page import MapEntry, Page
+from noxa.run import Run
+
+if TYPE_CHECKING:
+    from noxa.extraction.diff import Diff
+
+_client = Client()
+
+
+def scrape(url: str, **options: Any) -> Page:
+    """Fetch one page or document. If that fails, the Page's outcome and error say why."""
+    with _client.batch([url], **options) as run:
+        return next(run)
+
+
+def batch(urls: Iterable[str], **options: Any) -> Run[Page]:
+    """One Page for each URL, in the order that they finish."""
+    return _client.batch(urls, **options)
+
+
+def crawl(url: str | Iterable[str], **options: Any) -> Run[Page]:
+    """The pages of a site, breadth first, each as soon as it is ready."""
+    return _client.crawl(url, **options)
+
+
+def map(url: str, **options: Any) -> Run[MapEntry]:
+    """The URLs of a site, from its sitemaps or else its links."""
+    return _client.map(url, **options)
+
+
+def search(query: str, **options: Any) -> Run[Page]:
+    """One Page for each hit of a web search, best first."""
+    return _client.search(query, **options)
+
+
+def diff(url: str, snapshot: Snapshot, **options: Any) -> Diff:
+    """What has changed on a page since `snapshot`. Raises PageError if the page fails."""
+    old = read_snapshot(snapshot, url)
+    with _client.run("diff", [url], options) as run:
+        return compare_pages(old, next(run))
+
+
+def brand(url: str, **options: Any) -> Brand:
+    """A site's name, colours, fonts and logos. Raises PageError if the page fails."""
+    with _client.run("brand", [url], options) as run:
+        return brand_or_raise(next(run))

@@ -1,0 +1,141 @@
+"""The `noxa` command."""
+
+from __future__ import annotations
+
+import os
+import re
+import sys
+from collections.abc import Callable
+from typing import Annotated, Any, NoReturn
+
+from noxa import __version__
+from noxa.errors import NoxaError, UsageError
+from noxa.runtime.launcher import CrawlerProcess
+from noxa.runtime.spawn import DEBUG_VARIABLE, use_one_math_thread
+
+# For each command: its arguments, and what it does.
+_COMMANDS = {
+    "scrape": ("URL...", "Fetch pages or documents, or read local ones. This is the default."),
+    "crawl": ("URL...", "Follow a site's links, breadth first, and give each page."),
+    "map": ("URL", "List a site's URLs, from its sitemaps or else its links."),
+    "diff": ("URL SNAPSHOT", "Show what has changed since a snapshot saved with -f json."),
+    "brand": ("URL", "Give a site's name, colours, fonts and logos as JSON."),
+    "search": ("QUERY", "Search the web through Serper (SERPER_API_KEY), and fetch the hits."),
+    "explain": ("", "Show why each block of a local page is kept or dropped."),
+    "worker": ("", "Fetch and extract for the crawls that share a --broker."),
+}
+_OVERVIEW = "\n\n".join(
+    [
+        "Turn pages, whole sites and documents into clean markdown and JSON.",
+        "\b\n"
+        + "\n".join(
+            f"noxa {f'{name} {takes}':<18} {does}" for name, (takes, does) in _COMMANDS.items()
+        ),
+        "`noxa COMMAND --help` shows only that command's options.",
+    ]
+)
+_NEEDS_NO_CRAWLER = {"--help", "-h", "--version", "--stdin", "--file", "explain", "worker"}
+_EXIT_FAILED, _EXIT_USAGE = 1, 2
+
+
+def main() -> NoReturn:
+    arguments = sys.argv[1:] or ["--help"]
+    if {"-v", "--verbose"} & set(arguments):
+        os.environ[DEBUG_VARIABLE] = "1"
+    use_one_math_thread()
+    process = CrawlerProcess()
+    try:
+        # Scrapy loads in its own process while this one reads the arguments.
+        if _NEEDS_NO_CRAWLER.isdisjoint(argument.partition("=")[0] for argument in arguments):
+            process.start()
+        status = _run(arguments, process)
+    except KeyboardInterrupt:
+        status = 130
+    finally:
+        process.close()
+    sys.exit(status)
+
+
+def _run(arguments: list[str], process: CrawlerProcess) -> int:
+    from noxa.terminal.commands import execute
+    from noxa.terminal.console import say
+
+    try:
+        command, targets, flags = _parse(arguments)
+        if flags.pop("version", False):
+            print(f"noxa {__version__}")
+            return 0
+        return execute(command, targets, flags, process)
+    except UsageError as error:
+        say(f"noxa: {_with_flag_names(str(error))}")
+        return _EXIT_USAGE
+    except Exception as error:
+        if os.environ.get(DEBUG_VARIABLE) and not isinstance(error, NoxaError):
+            raise
+        unexpected = f"Internal error ({type(error).__name__}: {error}); -v shows where."
+        say(f"noxa: {error if isinstance(error, NoxaError) else unexpected}")
+        return _EXIT_FAILED
+
+
+def _parse(arguments: list[str]) -> tuple[str, list[str], dict[str, Any]]:
+    """The command, its arguments, and the flags that were given."""
+    from noxa.terminal.flags import MODE_FLAGS, flags_of, long_spelling
+
+    targets, flags = _parse_flags(arguments[0] if arguments[0] in _COMMANDS else "", arguments)
+    command = targets.pop(0) if targets and targets[0] in _COMMANDS else ""
+    named_as = command
+    for flag, mode in MODE_FLAGS.items():
+        if (value := flags.pop(flag, None)) is None:
+            continue
+        if command not in ("", mode):
+            raise UsageError(f"{long_spelling(flag)} does not go with {named_as}.")
+        command, named_as = mode, long_spelling(flag)
+        targets += [value] if isinstance(value, str) else []
+    command = command or "scrape"
+    for flag in sorted(flags.keys() - flags_of(command) - {"version"}):
+        takers = [name for name in _COMMANDS if flag in flags_of(name)]
+        raise UsageError(f"`{flag}` does not go with {command}, only with {', '.join(takers)}.")
+    return command, targets, flags
+
+
+def _parse_flags(command: str, arguments: list[str]) -> tuple[list[str], dict[str, Any]]:
+    """Exits by itself after --help, and when a flag is unknown or lacks its value."""
+    from inspect import Parameter, Signature
+
+    import typer
+
+    from noxa.terminal.flags import parameters
+
+    parsed: dict[str, Any] = {}
+
+    def collect(**values: Any) -> None:
+        parsed.update(values)
+
+    takes, does = _COMMANDS.get(command, ("[COMMAND] URL...", _OVERVIEW))
+    positional = Annotated[list[str] | None, typer.Argument(metavar=takes or " ", hidden=True)]
+    first = Parameter("targets", Parameter.KEYWORD_ONLY, default=None, annotation=positional)
+    described: Any = collect
+    described.__signature__ = Signature([first, *parameters(command)])
+    described.__annotations__ = {
+        name: parameter.annotation for name, parameter in described.__signature__.parameters.items()
+    }
+    app = typer.Typer(add_completion=False, pretty_exceptions_enable=False)
+    app.command(help=does, context_settings={"help_option_names": ["-h", "--help"]})(described)
+    _until_parsed(lambda: app(arguments, prog_name=f"noxa {command}".strip()), parsed)
+    given = {name: value for name, value in parsed.items() if value is not None}
+    return list(given.pop("targets", ())), given
+
+
+def _until_parsed(run_typer: Callable[[], object], parsed: dict[str, Any]) -> None:
+    try:
+        run_typer()
+    except SystemExit:
+        if not parsed:
+            raise
+
+
+def _with_flag_names(message: str) -> str:
+    """Messages name options as Python does, in backticks."""
+    from noxa.terminal.flags import FLAGS, long_spelling
+
+    return re.sub(r"`(\w+)`", lambda m: long_spelling(m[1]) if m[1] in FLAGS else m[0], message)

@@ -1,0 +1,115 @@
+"""Visits URLs on other machines: one slice of a host at a time, so politeness holds across them."""
+
+from __future__ import annotations
+
+import asyncio
+from collections import deque
+from concurrent.futures import ThreadPoolExecutor
+from typing import TYPE_CHECKING, Self
+
+import msgspec
+from msgspec.structs import replace
+
+from noxa.cluster.broker import require_celery
+from noxa.frontier.records import Entry, HostMemory, Slice, SliceResult
+from noxa.frontier.scope import Scope
+from noxa.frontier.turns import HostTurns
+from noxa.llm.options import LlmOptions
+from noxa.runtime.messages import Order
+from noxa.spiders.visiting import Visited
+
+if TYPE_CHECKING:
+    from noxa.spiders.base import BaseSpider
+
+_SLICE_SIZE = 64
+_SLICES_AT_ONCE = 128
+
+_Waiting = deque[tuple[Entry, "asyncio.Future[Visited]"]]
+
+
+def cluster_turns() -> HostTurns:
+    """A host's next slice fills up while its last one is out."""
+    return HostTurns(2 * _SLICE_SIZE, _SLICES_AT_ONCE * _SLICE_SIZE)
+
+
+class Coordinator:
+    def __init__(self, spider: BaseSpider, scope: Scope) -> None:
+        require_celery()
+        from noxa.cluster.dispatcher import Dispatcher
+
+        self._spider = spider
+        self._scope = scope
+        self._loop = asyncio.get_running_loop()
+        self._dispatcher = Dispatcher(spider.options.broker or "", self._notice_from_thread)
+        self._threads = ThreadPoolExecutor(_SLICES_AT_ONCE, "slice")
+        self._connected: asyncio.Future[None] | None = None
+        self._waiting: dict[str, _Waiting] = {}
+        self._memories: dict[str, HostMemory] = {}
+        self._senders: set[asyncio.Task[None]] = set()
+        self._said: set[str] = set()
+        # The job and the LLM step stay with the coordinator.
+        without_llm = msgspec.structs.asdict(LlmOptions())
+        self._options = replace(spider.options, job=None, broker=None, **without_llm)
+
+    async def __aenter__(self) -> Self:
+        return self
+
+    async def __aexit__(self, *exception: object) -> None:
+        self._dispatcher.close()
+        self._threads.shutdown(wait=False, cancel_futures=True)
+        for sender in self._senders:
+            sender.cancel()
+
+    async def visit(self, entry: Entry) -> Visited:
+        if entry.host not in self._waiting:
+            self._waiting[entry.host] = deque()
+            sender = asyncio.create_task(self._send_slices(entry.host))
+            self._senders.add(sender)
+            sender.add_done_callback(self._senders.discard)
+        visited: asyncio.Future[Visited] = self._loop.create_future()
+        self._waiting[entry.host].append((entry, visited))
+        return await visited
+
+    async def _send_slices(self, host: str) -> None:
+        waiting = self._waiting[host]
+        try:
+            # Only now, so that a finished job gives its results without a broker.
+            self._connected = self._connected or self._loop.run_in_executor(
+                self._threads, self._dispatcher.connect
+            )
+            await self._connected
+            while waiting:
+                await self._send_slice(host, waiting)
+        except Exception as error:
+            for _, visited in waiting:
+                if not visited.done():
+                    visited.set_exception(error)
+        finally:
+            del self._waiting[host]
+
+    async def _send_slice(self, host: str, waiting: _Waiting) -> None:
+        entries = [entry for (entry, _), _ in zip(waiting, range(_SLICE_SIZE), strict=False)]
+        memory = self._memories.get(host) or HostMemory()
+        work = Slice(entries, sorted(self._scope.origins), memory, self._spider.seed)
+        order = Order("slice", self._spider.named_urls, self._options, work)
+        payload = msgspec.json.encode(order).decode()
+        reply = await self._loop.run_in_executor(self._threads, self._dispatcher.run, payload)
+        result = msgspec.json.decode(reply, type=SliceResult)
+        self._memories[host] = result.memory
+        for text in result.notices:
+            self._notice(text)
+        for entry, visited in reversed([waiting.popleft() for _ in entries]):
+            if entry.id not in result.visits:
+                waiting.appendleft((entry, visited))
+            elif not visited.done():
+                visited.set_result((result.visits[entry.id], None))
+        # Even with no pause, the links of this slice get the time to join the next.
+        await asyncio.sleep(max(result.seconds_to_wait, 0.005))
+
+    def _notice_from_thread(self, text: str) -> None:
+        self._loop.call_soon_threadsafe(self._notice, text)
+
+    def _notice(self, text: str) -> None:
+        if text not in self._said:
+            self._said.add(text)
+            self._spider.notice(text)

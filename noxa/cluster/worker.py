@@ -1,0 +1,54 @@
+"""`noxa worker`: a Celery worker whose tasks run the ordinary engine."""
+
+from __future__ import annotations
+
+import os
+import signal
+import socket
+from typing import Any
+
+import msgspec
+from msgspec.structs import replace
+
+from noxa.cluster.broker import TASK_NAME, check_reachable, make_app
+from noxa.run import Run
+from noxa.runtime.launcher import CrawlerProcess
+from noxa.runtime.messages import Order
+from noxa.runtime.spawn import debugging
+from noxa.terminal.console import say
+
+# Slices at once. Their threads only wait: the crawler process and its pool do the work.
+_SLICES_AT_ONCE = 16
+
+
+def serve(broker: str, workers: int | None, process: CrawlerProcess, quiet: bool) -> int:
+    app = make_app(broker)
+    check_reachable(app, broker)
+    process.start()
+
+    def visit_slice(order_json: str) -> str:
+        order = msgspec.json.decode(order_json, type=Order)
+        order.kind, order.options = "slice", replace(order.options, workers=workers)
+        run: Run[Any] = Run(process, order)
+        with run:
+            return msgspec.json.encode(next(run)).decode()
+
+    app.task(visit_slice, name=TASK_NAME)
+    name = f"noxa-{os.getpid()}@{socket.gethostname()}"
+    if not quiet:
+        say(f"Worker {name} is waiting for crawls.")
+    # Celery installs its own handlers, which finish the slices under way.
+    signal.signal(signal.SIGTERM, signal.SIG_DFL)
+    # It refuses root only because of pickle, which is switched off.
+    os.environ["C_FORCE_ROOT"] = "1"
+    worker = app.Worker(
+        hostname=name,
+        pool="threads",
+        concurrency=_SLICES_AT_ONCE,
+        loglevel="INFO" if debugging() else "ERROR",
+        quiet=True,
+        without_mingle=True,
+        without_gossip=True,
+    )
+    worker.start()
+    return int(worker.exitcode or 0)

@@ -1,0 +1,1 @@
+"""Downloading: the impersonating handler, and what each request carries."""

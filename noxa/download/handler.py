@@ -1,0 +1,190 @@
+"""A download handler that looks like a browser, reuses connections and enforces the limits.
+
+It reads the same `meta` keys as scrapy-impersonate's: `impersonate`, `impersonate_args`,
+`impersonate_curl_options` and `proxy`.
+"""
+
+from __future__ import annotations
+
+import time
+from io import BytesIO
+from typing import Any, cast
+
+from curl_cffi import AsyncCurl, Curl, CurlECode, CurlError, CurlHttpVersion, CurlInfo, CurlOpt
+from curl_cffi.const import CurlMOpt
+from curl_cffi.curl import CURL_WRITEFUNC_ERROR, DEFAULT_CACERT
+from curl_cffi.requests.utils import set_curl_options
+from scrapy import Request
+from scrapy.core.downloader.handlers.base import BaseDownloadHandler
+from scrapy.crawler import Crawler
+from scrapy.exceptions import DownloadCancelledError
+from scrapy.http import Headers, Response
+from scrapy.responsetypes import responsetypes
+
+from noxa.addresses import host_of
+from noxa.download.curl_errors import proxy_refused_login, translate
+from noxa.download.headers import header, media_type
+from noxa.download.hop import FetchError, hop_of
+from noxa.frontier.assets import is_asset_type
+
+_MAX_IDLE_CONNECTIONS = 256
+_COMPRESSIONS = ("gzip", "deflate", "br", "zstd")
+
+
+class BrowserDownloadHandler(BaseDownloadHandler):
+    lazy = True
+
+    def __init__(self, crawler: Crawler) -> None:
+        super().__init__(crawler)
+        settings = crawler.settings
+        self._timeout = settings.getfloat("DOWNLOAD_TIMEOUT")
+        self._max_size = settings.getint("DOWNLOAD_MAXSIZE")
+        self._verify = settings.getbool("DOWNLOAD_VERIFY_CERTIFICATES") and DEFAULT_CACERT
+        self._connections = AsyncCurl()
+        self._connections.setopt(CurlMOpt.MAXCONNECTS, _MAX_IDLE_CONNECTIONS)  # type: ignore[no-untyped-call]
+        self._spare_handles: list[Curl] = []
+        self._is_closed = False
+
+    async def download_request(self, request: Request) -> Response:
+        try:
+            return await self._download(request, decompress=True)
+        except _NotCompressed:
+            return await self._download(request, decompress=False)
+
+    async def close(self) -> None:
+        self._is_closed = True
+        await self._connections.close()  # type: ignore[no-untyped-call]
+
+    async def _download(self, request: Request, *, decompress: bool) -> Response:
+        curl = self._spare_handles.pop() if self._spare_handles else Curl()
+        started = time.monotonic()
+        try:
+            reception = self._prepare(curl, request, decompress)
+            try:
+                await self._connections.add_handle(curl)
+            except CurlError as error:
+                raise self._failure(error, curl, request, reception) from None
+            if self._is_closed:
+                raise DownloadCancelledError("The crawl was stopped.")
+            request.meta["download_latency"] = time.monotonic() - started
+            return _response(request, cast(int, curl.getinfo(CurlInfo.RESPONSE_CODE)), reception)
+        finally:
+            if not self._is_closed:
+                self._connections.remove_handle(curl)
+                curl.clean_handles_and_buffers()
+                curl.reset()
+                self._spare_handles.append(curl)
+
+    def _prepare(self, curl: Curl, request: Request, decompress: bool) -> _Reception:
+        meta, hop = request.meta, hop_of(request)
+        reception = _Reception(hop.refuses_assets)
+        options: dict[CurlOpt, Any] = {
+            CurlOpt.PROTOCOLS_STR: "http,https",
+            # It caps the size after decompression too.
+            CurlOpt.MAXFILESIZE_LARGE: meta.get("download_maxsize", self._max_size),
+            CurlOpt.HTTP_CONTENT_DECODING: decompress,
+            CurlOpt.SUPPRESS_CONNECT_HEADERS: True,
+        }
+        if hop.pin:
+            options[CurlOpt.RESOLVE] = [hop.pin]
+        if "impersonate_curl_options" in meta or b"Proxy-Authorization" in request.headers:
+            from scrapy_impersonate.parser import CurlOptionsParser
+
+            request = request.copy()
+            options |= CurlOptionsParser(request).as_dict()
+        arguments: dict[str, Any] = {
+            "impersonate": meta.get("impersonate", "chrome"),
+            "proxy": meta.get("proxy"),
+            "timeout": meta.get("download_timeout", self._timeout),
+            "data": request.body or None,
+            **meta.get("impersonate_args", {}),
+        }
+        lines = [(name, value) for name, values in request.headers.items() for value in values]
+        _, _, reception.head = set_curl_options(
+            curl,
+            cast(Any, request.method),
+            request.url,
+            params_list=[None, arguments.pop("params", None)],
+            headers_list=[None, lines],
+            cookies_list=[None, None],
+            proxies_list=[None, None],
+            verify_list=[self._verify, arguments.pop("verify", None)],
+            allow_redirects=False,
+            trust_env=False,
+            quote=False,
+            content_callback=reception.write,
+            curl_options=options,
+            **arguments,
+        )
+        if request.url.startswith("http:"):
+            # Browsers do not offer to upgrade plain HTTP to h2c.
+            curl.setopt(CurlOpt.HTTP_VERSION, CurlHttpVersion.V1_1)
+        return reception
+
+    def _failure(
+        self, error: CurlError, curl: Curl, request: Request, reception: _Reception
+    ) -> Exception:
+        meta, headers = request.meta, reception.headers()
+        if error.code == CurlECode.BAD_CONTENT_ENCODING:
+            encoding = (header(headers, "Content-Encoding") or "").lower()
+            if not any(name in encoding for name in _COMPRESSIONS):
+                return _NotCompressed()
+        if reception.is_refused:
+            reason = "It is an image, an archive or another asset, so it was not downloaded."
+            failure = FetchError(reason, "unsupported")
+        else:
+            tunnel_status = cast(int, curl.getinfo(CurlInfo.HTTP_CONNECTCODE))
+            failure = translate(
+                error,
+                host=host_of(request.url),
+                timeout=meta.get("download_timeout", self._timeout),
+                max_size=meta.get("download_maxsize", self._max_size),
+                tunnel_status=tunnel_status if meta.get("proxy") else None,
+            )
+        failure.http_status = cast(int, curl.getinfo(CurlInfo.RESPONSE_CODE)) or None
+        failure.content_type = media_type(headers)
+        return failure
+
+
+class _NotCompressed(Exception):
+    """Content-Encoding holds something else, such as a charset. Browsers ignore that."""
+
+
+class _Reception:
+    """One response as it arrives."""
+
+    def __init__(self, refuses_assets: bool) -> None:
+        self.head = BytesIO()
+        self.chunks: list[bytes] = []
+        self.is_refused = False
+        self._refuses_assets = refuses_assets
+        self._headers: Headers | None = None
+
+    def write(self, chunk: bytes) -> int:
+        if not self.chunks and self._refuses_assets:
+            self.is_refused = is_asset_type(media_type(self.headers()), chunk)
+        self.chunks.append(chunk)
+        return CURL_WRITEFUNC_ERROR if self.is_refused else len(chunk)
+
+    def headers(self) -> Headers:
+        if self._headers is None:
+            # Interim replies, such as 103 Early Hints, come before the one that counts.
+            final = self.head.getvalue().rpartition(b"\nHTTP/")[2]
+            self._headers = Headers()
+            for line in final.splitlines()[1:]:
+                name, colon, value = line.partition(b":")
+                if colon:
+                    self._headers.appendlist(name, value.strip())
+        return self._headers
+
+
+def _response(request: Request, status: int, reception: _Reception) -> Response:
+    if status == 407 and request.meta.get("proxy"):
+        raise proxy_refused_login()
+    headers = reception.headers()
+    headers.pop(b"Content-Encoding", None)
+    body = b"".join(reception.chunks)
+    response_class = responsetypes.from_args(headers=headers, url=request.url, body=body)
+    return response_class(
+        request.url, status=status, headers=headers, body=body, flags=["impersonate"]
+    )

@@ -1,0 +1,257 @@
+"""The queue of URLs and what became of each, in SQLite: a temporary file, or a job's."""
+
+from __future__ import annotations
+
+import sqlite3
+from collections.abc import Iterable
+from enum import IntEnum
+
+from noxa.addresses import (
+    duplicate_key,
+    host_of,
+    origin_of,
+    request_url,
+    split_user_info,
+    with_scheme,
+)
+from noxa.frontier.records import Entry, Visit
+from noxa.frontier.scope import Scope
+from noxa.frontier.turns import HostTurns
+
+# Part of the job format: see docs/jobs.md before changing it.
+SCHEMA = """
+CREATE TABLE urls (
+    id INTEGER PRIMARY KEY,
+    key TEXT UNIQUE,
+    url TEXT NOT NULL,
+    host TEXT NOT NULL,
+    depth INTEGER NOT NULL,
+    named INTEGER NOT NULL DEFAULT 0,
+    private INTEGER NOT NULL DEFAULT 0,
+    state INTEGER NOT NULL DEFAULT 0,
+    landed TEXT,
+    links TEXT
+);
+CREATE INDEX queue ON urls (host, depth) WHERE state = 0;
+CREATE TABLE sites (
+    origin TEXT PRIMARY KEY,
+    private INTEGER NOT NULL,
+    mapped INTEGER NOT NULL DEFAULT 0
+);
+"""
+# Most links repeat across a site, so the latest ones are remembered outside the database.
+_MAX_RECENT_LINKS = 20_000
+
+
+class State(IntEnum):
+    QUEUED = 0
+    IN_FLIGHT = 1
+    DONE = 2
+    FAILED = 3
+    # It leads to the page of another row.
+    REDIRECTED = 4
+
+
+def temporary_database(schema: str) -> sqlite3.Connection:
+    """It stays in memory while it is small, and is deleted when it is closed."""
+    database = sqlite3.connect("")
+    database.executescript(f"PRAGMA journal_mode = OFF; {schema}")
+    return database
+
+
+class Frontier:
+    """Breadth first within each host. Without a scope it is a batch, and follows nothing."""
+
+    def __init__(
+        self,
+        database: sqlite3.Connection,
+        turns: HostTurns,
+        scope: Scope | None,
+        max_depth: int,
+        max_pages: int | None,
+    ) -> None:
+        self.turns = turns
+        self._execute = database.execute
+        self._scope = scope
+        self._max_depth = max_depth
+        self._max_pages = max_pages
+        self._unsettled = 0
+        self._recent_depths: dict[str, int] = {}
+        # Pages that a visit has reached, but that are not yet settled.
+        self._claimed: set[str] = set()
+        self._execute("UPDATE urls SET state = 0 WHERE state = 1")
+        for host, count in self._execute(
+            "SELECT host, count(*) FROM urls WHERE state = 0 GROUP BY host"
+        ):
+            turns.add(host, count)
+        (self.pages,) = self._execute("SELECT count(*) FROM urls WHERE state IN (2, 3)").fetchone()
+        if scope:
+            for (origin,) in self._execute("SELECT origin FROM sites"):
+                scope.follow_to(origin)
+
+    @property
+    def is_full(self) -> bool:
+        return self._max_pages is not None and self.pages + self._unsettled >= self._max_pages
+
+    @property
+    def has_enough(self) -> bool:
+        """Whether the page budget is spent with URLs left over, so that more are of no use."""
+        return self.is_full and not self._unsettled and self.turns.queued > 0
+
+    @property
+    def follows_links(self) -> bool:
+        return self._scope is not None
+
+    def stop(self) -> None:
+        self._max_pages = 0
+
+    def add_named(self, typed_urls: Iterable[str]) -> None:
+        """Invalid URLs are queued too, so that each becomes a failed page."""
+        for typed in typed_urls:
+            shown = split_user_info(with_scheme(typed))[0]
+            url = request_url(shown)
+            key = duplicate_key(url or shown) if self._scope else None
+            self._insert(key, shown, host_of(url) if url else "", 0, named=True, private=True)
+
+    def add_links(self, links: Iterable[str], depth: int, may_be_private: bool) -> None:
+        """Queue what is new. What is known moves up if this is a shorter way to it.
+
+        Moving a finished page up moves its links too, which is why replies may come in any order.
+        """
+        assert self._scope
+        pending = [(links, depth, may_be_private)]
+        recent = self._recent_depths
+        while pending:
+            links, depth, may_be_private = pending.pop()
+            if depth > self._max_depth:
+                continue
+            for url in [link for link in links if recent.get(link, depth + 1) > depth]:
+                if len(recent) >= _MAX_RECENT_LINKS:
+                    recent.clear()
+                recent[url] = depth
+                if self._scope.wants(url):
+                    pending += self._reach(url, depth, may_be_private)
+
+    def take(self) -> Entry | None:
+        if self.is_full or (host := self.turns.take()) is None:
+            return None
+        row_id, url, depth, named, private = self._execute(
+            "SELECT id, url, depth, named, private FROM urls WHERE state = 0 AND host = ? "
+            "ORDER BY depth, id LIMIT 1",
+            (host,),
+        ).fetchone()
+        self._unsettled += 1
+        self._execute("UPDATE urls SET state = 1 WHERE id = ?", (row_id,))
+        return Entry(row_id, url, host, depth, bool(named), bool(private))
+
+    def depth_of(self, entry: Entry) -> int:
+        """A shorter way may have been found while the entry was in flight."""
+        (depth,) = self._execute("SELECT depth FROM urls WHERE id = ?", (entry.id,)).fetchone()
+        return int(depth)
+
+    def has_page(self, url: str) -> bool:
+        key = duplicate_key(url)
+        query = "SELECT 1 FROM urls WHERE key = ? AND state = 2"
+        return key in self._claimed or self._execute(query, (key,)).fetchone() is not None
+
+    def claim(self, visit: Visit) -> bool:
+        """Whether this visit is the one that delivers its page. Two URLs may lead to one."""
+        if not self._scope or _has_failed(visit):
+            return True
+        if self.has_page(visit.url):
+            return False
+        self._claimed.add(duplicate_key(visit.url))
+        return True
+
+    def settle(self, entry: Entry, visit: Visit, *, delivered: bool) -> None:
+        """Record a visit and queue its links. The caller then releases the host's turn."""
+        self._unsettled -= 1
+        self.pages += delivered
+        if not self._scope:
+            self._execute("DELETE FROM urls WHERE id = ?", (entry.id,))
+            return
+        depth = self.depth_of(entry)
+        links = self._scope.same_origin(visit.links, visit.url) if visit.links else []
+        if _has_failed(visit):
+            self._finish("id", entry.id, State.FAILED, visit, links)
+        else:
+            depth = self._land(entry, visit, depth, links, delivered)
+        self.add_links(links, depth + 1, visit.is_private)
+
+    def unmapped_sites(self) -> list[tuple[str, bool]]:
+        """The origins that start URLs led to, whose sitemaps have not been read."""
+        rows = self._execute("SELECT origin, private FROM sites WHERE NOT mapped")
+        return [(origin, bool(private)) for origin, private in rows]
+
+    def mark_mapped(self, origin: str) -> None:
+        self._execute("UPDATE sites SET mapped = 1 WHERE origin = ?", (origin,))
+
+    def add_site(self, url: str, is_private: bool) -> None:
+        assert self._scope
+        self._scope.follow_to(origin_of(url))
+        self._execute("INSERT OR IGNORE INTO sites VALUES (?, ?, 0)", (origin_of(url), is_private))
+
+    def _land(
+        self, entry: Entry, visit: Visit, depth: int, links: list[str], delivered: bool
+    ) -> int:
+        """The page belongs to the row of the URL that the visit ended at. Returns its depth."""
+        key = duplicate_key(visit.url)
+        if visit.url != entry.url:
+            self._execute(
+                "UPDATE urls SET state = 4, landed = ? WHERE id = ? AND key != ? AND state != 2",
+                (visit.url, entry.id, key),
+            )
+            for moved in self._reach(visit.url, depth, visit.is_private):
+                self.add_links(*moved)
+        query = "SELECT state, host, depth FROM urls WHERE key = ?"
+        state, host, depth = self._execute(query, (key,)).fetchone()
+        if delivered:
+            self._claimed.discard(key)
+            if state == State.QUEUED:
+                self.turns.add(host, -1)
+            self._finish("key", key, State.DONE, visit, links)
+        return depth
+
+    def _finish(
+        self, column: str, value: str | int, state: State, visit: Visit, links: list[str]
+    ) -> None:
+        self._execute(
+            f"UPDATE urls SET state = ?, private = ?, links = ? WHERE {column} = ? AND state != 2",
+            (state, visit.is_private, "\n".join(links), value),
+        )
+
+    def _reach(
+        self, url: str, depth: int, may_be_private: bool
+    ) -> list[tuple[Iterable[str], int, bool]]:
+        """Returns the links that move up with `url`."""
+        key = duplicate_key(url)
+        if self._insert(key, url, host_of(url), depth, named=False, private=may_be_private):
+            return []
+        moved = self._execute(
+            "UPDATE urls SET depth = ?1 WHERE key = ?2 AND depth > ?1", (depth, key)
+        )
+        if not moved.rowcount:
+            return []
+        landed, links, private = self._execute(
+            "SELECT landed, links, private FROM urls WHERE key = ?", (key,)
+        ).fetchone()
+        if links:
+            return [(links.split("\n"), depth + 1, bool(private))]
+        return [([landed], depth, bool(private))] if landed else []
+
+    def _insert(
+        self, key: str | None, url: str, host: str, depth: int, *, named: bool, private: bool
+    ) -> bool:
+        inserted = self._execute(
+            "INSERT OR IGNORE INTO urls (key, url, host, depth, named, private) "
+            "VALUES (?, ?, ?, ?, ?, ?)",
+            (key, url, host, depth, named, private),
+        ).rowcount
+        if inserted:
+            self.turns.add(host)
+        return bool(inserted)
+
+
+def _has_failed(visit: Visit) -> bool:
+    """A failure belongs to the URL that was linked, wherever its redirects led."""
+    return visit.page is not None and not visit.page.ok

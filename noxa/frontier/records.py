@@ -1,0 +1,74 @@
+"""The plain data that passes between the frontier and whoever does the fetching."""
+
+from __future__ import annotations
+
+from typing import Any
+
+from msgspec import Struct
+
+from noxa.page import Outcome, Page
+
+
+class Entry(Struct):
+    """A URL to visit."""
+
+    id: int
+    url: str
+    host: str
+    depth: int = 0
+    is_named: bool = False
+    may_be_private: bool = False
+    # From the last visit, in a sync.
+    etag: str | None = None
+    last_modified: str | None = None
+
+
+class Visit(Struct):
+    """What came of an Entry."""
+
+    # Where its redirects ended.
+    url: str
+    # None if the page has not been modified, or if it is one that the crawl already has.
+    page: Page | None
+    links: list[str] = []
+    is_private: bool = False
+    is_not_modified: bool = False
+    # The failure says nothing about the page, which may well be there next time.
+    is_inconclusive: bool = False
+    etag: str | None = None
+    last_modified: str | None = None
+
+
+class RobotsFile(Struct):
+    expires: float
+    text: str = ""
+    is_private: bool = False
+    # Set when it could not be read, and nothing may be crawled.
+    error: str | None = None
+    outcome: Outcome = "disallowed"
+
+
+class HostMemory(Struct):
+    """What one machine has learnt about a host, for the next one that visits it."""
+
+    robots: dict[str, RobotsFile] = {}
+    cookies: list[dict[str, Any]] = []
+    has_answered: bool = False
+
+
+class Slice(Struct):
+    """A few URLs of one host, for a worker on another machine."""
+
+    entries: list[Entry]
+    origins: list[str]
+    memory: HostMemory
+    seed: int
+
+
+class SliceResult(Struct):
+    # By entry id. A slice that takes long comes back with only some.
+    visits: dict[int, Visit]
+    memory: HostMemory
+    # How long the host must be left alone before its next slice.
+    seconds_to_wait: float
+    notices: list[str] = []

@@ -1,0 +1,62 @@
+"""Which URLs belong to a crawl."""
+
+from __future__ import annotations
+
+import fnmatch
+import re
+from collections.abc import Iterable
+from urllib.parse import unquote
+
+from noxa.addresses import origin_of, request_url, with_https_upgrade, with_scheme
+from noxa.frontier.assets import is_asset_url
+from noxa.options import Options
+
+
+class Scope:
+    def __init__(self, named_urls: Iterable[str], options: Options) -> None:
+        urls = filter(None, (request_url(with_scheme(typed)) for typed in named_urls))
+        self._named = {origin for url in urls for origin in with_https_upgrade(origin_of(url))}
+        self._named_prefixes = tuple(self._named)
+        # The named origins, and those that their start URLs redirect to.
+        self.origins = set(self._named)
+        self._included = _any_of(options.include_paths)
+        self._excluded = _any_of(options.exclude_paths)
+
+    def follow_to(self, origin: str) -> None:
+        self.origins |= with_https_upgrade(origin)
+
+    def same_origin(self, links: list[str], page_url: str) -> list[str]:
+        """It does not depend on `origins`, and so not on which start URL answers first."""
+        origin = origin_of(page_url)
+        prefixes = self._named_prefixes
+        if origin not in self._named:
+            prefixes = (*with_https_upgrade(origin), *prefixes)
+        return [link for link in links if link.startswith(prefixes)]
+
+    def wants(self, url: str) -> bool:
+        return not is_asset_url(url) and self.allows_path(url)
+
+    def allows_path(self, url: str) -> bool:
+        if not (self._included or self._excluded):
+            return True
+        target = unquote(url[len(origin_of(url)) - 1 :])
+        forms = (target, target.partition("?")[0])
+        if self._excluded and any(map(self._excluded.match, forms)):
+            return False
+        return not self._included or any(map(self._included.match, forms))
+
+
+def _any_of(globs: Iterable[str]) -> re.Pattern[str] | None:
+    patterns = [fnmatch.translate(form) for glob in globs for form in _forms(glob)]
+    return re.compile("|".join(patterns)) if patterns else None
+
+
+def _forms(glob: str) -> list[str]:
+    """`/docs/*` takes in `/docs` itself, and `/docs` or `/docs/` all that is below."""
+    glob = unquote(re.sub(r"^https?://[^/]*", "", glob)).replace("/**/", "/*")
+    if not glob.startswith(("/", "*")):
+        glob = f"/{glob}"
+    if glob == "/":
+        return [glob]
+    folder = re.sub(r"/\**$", "", glob)
+    return [glob, folder, f"{folder}/*"] if folder else [glob]

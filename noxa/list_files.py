@@ -1,0 +1,138 @@
+"""Lists of URLs and of proxies, as people save them."""
+
+from __future__ import annotations
+
+import csv
+import re
+from collections.abc import Iterator
+from pathlib import Path
+from urllib.parse import quote, urlsplit
+
+from noxa.errors import UsageError
+
+_PROXY_SCHEMES = ("http", "https", "socks5", "socks5h")
+_PROXY_FORMS = "host:port, host:port:user:password, or an http://, https:// or socks5:// URL"
+_PROXY_WITH_LOGIN = re.compile(r"(\[[^\]]+\]|[^:@/]+):(\d+):([^:]+):(.*)")
+
+_FULL_URL = re.compile(r"[a-z][a-z0-9+.-]*://", re.I)
+_BARE_URL = re.compile(
+    r"(localhost|\d+(\.\d+){3}|([\w-]+\.)+[^\W\d_][\w-]+)(:\d+)?([/?#]\S*)?", re.I
+)
+_DECORATED_URL = re.compile(r"(?:[-*•]|\d+[.)])\s+|^<(?=.*>$)|(?<=\S)>$")
+_COMMENT = re.compile(r"(^|\s)#(\s.*|$)|^#.*")
+_URL_HEADER = re.compile(r"(.*[\s_-])?(url|link|address|website|loc)s?", re.I)
+
+
+def read_text(path: str | Path, what: str) -> str:
+    from w3lib.encoding import html_to_unicode
+
+    return html_to_unicode(None, read_bytes(path, what))[1]
+
+
+def read_bytes(path: str | Path, what: str, limit: int = -1) -> bytes:
+    try:
+        with open(Path(path).expanduser(), "rb") as file:
+            return file.read(limit)
+    except OSError as error:
+        raise UsageError(f"Cannot read the {what} {path}: {error.strerror}.") from None
+
+
+def parse_proxy(typed: str) -> str | None:
+    """The proxy as a URL, or None if it has none of the accepted forms."""
+    scheme, _, rest = typed.strip().rpartition("://")
+    scheme = scheme.lower() or "http"
+    if login := _PROXY_WITH_LOGIN.fullmatch(rest):
+        host, port, user, password = login.groups()
+        rest = f"{quote(user, safe='')}:{quote(password, safe='')}@{host}:{port}"
+    try:
+        parts = urlsplit(f"//{rest}")
+        complete = parts.hostname and (parts.port or "://" in typed) and parts.path in ("", "/")
+    except ValueError:
+        return None
+    if not complete or scheme not in _PROXY_SCHEMES or re.search(r"[\s,;?#]", rest):
+        return None
+    # With socks5h the proxy resolves names, so that no DNS query leaves directly.
+    return f"{'socks5h' if scheme == 'socks5' else scheme}://{parts.netloc}"
+
+
+def checked_proxy(typed: str, where: str) -> str:
+    proxy = parse_proxy(typed)
+    if proxy is None:
+        # The text is not repeated: it may hold a password.
+        raise UsageError(f"{where} is not a proxy. Write {_PROXY_FORMS}.")
+    return proxy
+
+
+def read_proxies(path: str) -> list[str]:
+    proxies = [
+        checked_proxy(line.strip('"'), f"Line {number} of {path}")
+        for number, line in _lines(read_text(path, "proxy file"))
+    ]
+    if not proxies:
+        raise UsageError(f"The proxy file {path} lists no proxy.")
+    return proxies
+
+
+def read_urls(path: str) -> list[str]:
+    """The URLs of a plain list, or of the URL column of a table. Lines above the first are titles.
+
+    A later line with no URL is kept as it is, so that it is reported as a failed page.
+    """
+    lines = [line for _, line in _lines(read_text(path, "URL file"))]
+    rows = _rows(lines)
+    first = next((index for index, row in enumerate(rows) if any(map(_is_url, row))), None)
+    # A title may look like a bare domain ("urls.txt"), but then a header follows it.
+    header = next((index for index, row in enumerate(rows[:10]) if _named_column(row) >= 0), None)
+    if first is None:
+        raise UsageError(f"The URL file {path} lists no URL.")
+    if header is not None:
+        column = _named_column(rows[header])
+        above = [cell for row in rows[:header] for cell in row if _FULL_URL.match(cell)]
+        below = (row[column] if column < len(row) else "" for row in rows[header + 1 :])
+        return above + [cell for cell in below if cell]
+    return [url for row in rows[first:] for url in _urls_in(row)]
+
+
+def _lines(text: str) -> Iterator[tuple[int, str]]:
+    for number, line in enumerate(text.splitlines(), 1):
+        if "#" in line:
+            line = _COMMENT.sub("", line)
+        if line.strip(' \t,;"\xa0\x1a'):
+            yield number, line.strip(" \xa0\x1a")
+
+
+def _rows(lines: list[str]) -> list[list[str]]:
+    separator = _separator(lines[:200])
+    rows = csv.reader(lines, delimiter=separator, skipinitialspace=True)
+    try:
+        return [[_DECORATED_URL.sub("", cell.strip()).strip("'") for cell in row] for row in rows]
+    except csv.Error as error:
+        raise UsageError(f"Line {rows.line_num} of the URL file is malformed: {error}.") from None
+
+
+def _separator(sample: list[str]) -> str:
+    """Commas and semicolons are legal in URLs, so they separate only where that shows."""
+    for separator in "\t;,|":
+        for line in sample:
+            cells = [cell.strip(' "') for cell in line.split(separator)]
+            names_url = _named_column(cells) >= 0
+            url_is_later = any(_FULL_URL.match(cell) for cell in cells[1:]) and "?" not in cells[0]
+            spaced = _is_url(cells[0]) and any(" " in cell or not cell for cell in cells[1:])
+            if len(cells) > 1 and (separator == "\t" or names_url or url_is_later or spaced):
+                return separator
+    return "\t"
+
+
+def _named_column(row: list[str]) -> int:
+    if any(map(_is_url, row)):
+        return -1
+    return next((index for index, cell in enumerate(row) if _URL_HEADER.fullmatch(cell)), -1)
+
+
+def _is_url(cell: str) -> bool:
+    return bool(_FULL_URL.match(cell) or _BARE_URL.fullmatch(cell))
+
+
+def _urls_in(row: list[str]) -> list[str]:
+    full = [url for cell in row if _FULL_URL.match(cell) for url in re.split(r"\s+(?=http)", cell)]
+    return full or [cell for cell in row if _is_url(cell)] or [" ".join(row).strip()]

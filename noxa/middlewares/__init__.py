@@ -1,0 +1,1 @@
+"""Downloader middlewares, one concern each. `noxa.spiders.settings` puts them in order."""

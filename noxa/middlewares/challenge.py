@@ -1,0 +1,48 @@
+"""Tells a bot challenge from an ordinary error, before the error is retried."""
+
+from __future__ import annotations
+
+from scrapy import Request
+from scrapy.http import HtmlResponse, Response
+
+from noxa.download.headers import header, media_type
+from noxa.download.hop import FetchError, hop_of
+from noxa.extraction.source import Source, challenge_message
+from noxa.middlewares.base import Middleware
+from noxa.runtime.pool import WorkerError
+from noxa.runtime.tasks import FindLinks
+
+# Headers with which a service announces its own challenge.
+_ANNOUNCEMENTS = {
+    b"Cf-Mitigated": "Cloudflare",
+    b"X-Vercel-Mitigated": "Vercel",
+    b"X-Amzn-Waf-Action": "AWS WAF",
+}
+_MAX_CHALLENGE_BYTES = 1024 * 1024
+
+
+class ChallengeMiddleware(Middleware):
+    """A challenge with a success status is found by extraction, which parses it anyway."""
+
+    async def process_response(self, request: Request, response: Response) -> Response:
+        if not hop_of(request).is_service and (reason := await self._challenge(response)):
+            self.count("challenged")
+            content_type = media_type(response.headers)
+            raise FetchError(
+                reason, "blocked", http_status=response.status, content_type=content_type
+            )
+        return response
+
+    async def _challenge(self, response: Response) -> str | None:
+        for name, service in _ANNOUNCEMENTS.items():
+            if name in response.headers:
+                return challenge_message(service)
+        is_error_page = response.status >= 400 and isinstance(response, HtmlResponse)
+        if not is_error_page or not 0 < len(response.body) <= _MAX_CHALLENGE_BYTES:
+            return None
+        source = Source(response.body, response.url, header(response.headers, "Content-Type"))
+        try:
+            page = (await self.spider.pool.run(FindLinks(source))).page
+        except WorkerError:
+            return None
+        return page.error if page.outcome == "blocked" else None

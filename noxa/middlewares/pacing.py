@@ -1,0 +1,151 @@
+"""Paces each host: so many requests at once, a delay between them, and a pause when it is busy."""
+
+from __future__ import annotations
+
+import asyncio
+import time
+from collections import deque
+from typing import TYPE_CHECKING
+
+from scrapy import Request
+from scrapy.http import Response
+
+from noxa import limits
+from noxa.addresses import host_of
+from noxa.download.headers import retry_after
+from noxa.download.hop import FetchError, hop_of
+from noxa.middlewares.base import Middleware
+
+if TYPE_CHECKING:
+    from noxa.spiders.base import BaseSpider
+
+BUSY_STATUSES = (429, 503)
+
+_FIRST_PAUSE_SECONDS = 0.25
+_LONGEST_PAUSE_SECONDS = 8.0
+# A host that has done nothing but refuse for this long gets one request per pause, so a run ends.
+_PATIENCE_SECONDS = 300
+
+
+class Gate:
+    """Lets one host's requests through in turn."""
+
+    def __init__(self, concurrency: int, delay: float) -> None:
+        self.delay = delay
+        self._concurrency = concurrency
+        self._allowed = float(concurrency)
+        self._active = 0
+        self._waiting: deque[asyncio.Future[None]] = deque()
+        self._timer: asyncio.TimerHandle | None = None
+        self._last_start = -float("inf")
+        self._paused_until = 0.0
+        self._last_refusal = 0.0
+        self._refusals = 0
+        self._refusing_since: float | None = None
+
+    @property
+    def seconds_to_wait(self) -> float:
+        return max(self._paused_until, self._last_start + self.delay) - time.monotonic()
+
+    @property
+    def is_hopeless(self) -> bool:
+        since = self._refusing_since
+        return since is not None and time.monotonic() - since > _PATIENCE_SECONDS
+
+    @property
+    def is_idle(self) -> bool:
+        return not (self._active or self._waiting or self._refusals or self.seconds_to_wait > 0)
+
+    def enter(self) -> asyncio.Future[None]:
+        turn: asyncio.Future[None] = asyncio.get_running_loop().create_future()
+        self._waiting.append(turn)
+        self._admit()
+        return turn
+
+    def leave(self) -> None:
+        self._active -= 1
+        self._admit()
+
+    def succeeded(self) -> None:
+        self._refusals, self._refusing_since = 0, None
+        self._allowed = min(self._concurrency, self._allowed + 1 / self._allowed)
+
+    def refused(self, status: int, started: float, asked: float | None, is_retry: bool) -> None:
+        now = time.monotonic()
+        self._refusing_since = self._refusing_since or now
+        pause = asked if asked is not None and asked <= limits.MAX_WAIT_SECONDS else 0
+        # Requests that were already under way tell nothing new, nor does one stubborn URL.
+        if started >= self._last_refusal and not is_retry:
+            self._last_refusal = now
+            backoff = _FIRST_PAUSE_SECONDS * 2 ** min(self._refusals, 16)
+            pause = max(pause, min(backoff, _LONGEST_PAUSE_SECONDS))
+            self._refusals += 1
+            if status == 429:
+                self._allowed = max(1.0, self._allowed / 2)
+        self._paused_until = max(self._paused_until, now + pause)
+
+    def _admit(self) -> None:
+        while self._waiting and self._active < int(self._allowed) and not self._timer:
+            if (wait := self.seconds_to_wait) > 0:
+                self._timer = asyncio.get_running_loop().call_later(wait, self._wake)
+            elif not (turn := self._waiting.popleft()).done():
+                self._active += 1
+                self._last_start = time.monotonic()
+                turn.set_result(None)
+
+    def _wake(self) -> None:
+        self._timer = None
+        self._admit()
+
+
+class PacingMiddleware(Middleware):
+    """Runs last before the download, so that a pause holds every request that has not left."""
+
+    def __init__(self, spider: BaseSpider) -> None:
+        super().__init__(spider)
+        self._concurrency = spider.options.concurrency
+        self._delay = spider.options.delay / 1000
+        self._gates: dict[str, Gate] = {}
+        self._under_way: dict[Request, tuple[Gate, float]] = {}
+        self._sweep_at = 1000
+
+    def gate(self, host: str) -> Gate:
+        if host not in self._gates:
+            self._sweep()
+            self._gates[host] = Gate(self._concurrency, self._delay)
+        return self._gates[host]
+
+    async def process_request(self, request: Request) -> None:
+        host = host_of(request.url)
+        gate = self.gate(host)
+        if gate.is_hopeless and gate.seconds_to_wait > 0:
+            minutes = _PATIENCE_SECONDS // 60
+            raise FetchError(f"Not requested: {host} has refused everything for {minutes} minutes.")
+        await gate.enter()
+        self._under_way[request] = gate, time.monotonic()
+
+    def process_response(self, request: Request, response: Response) -> Response:
+        if request in self._under_way:
+            gate, started = self._under_way.pop(request)
+            if response.status in BUSY_STATUSES:
+                self.count("backed_off")
+                is_retry = hop_of(request).attempts > 1
+                gate.refused(response.status, started, retry_after(response.headers), is_retry)
+            else:
+                gate.succeeded()
+            gate.leave()
+        return response
+
+    def process_exception(self, request: Request, exception: Exception) -> None:
+        if request in self._under_way:
+            self._under_way.pop(request)[0].leave()
+
+    def _sweep(self) -> None:
+        """Forget hosts that have nothing to remember, so that a large batch stays small."""
+        if len(self._gates) >= self._sweep_at:
+            self._gates = {
+                host: gate
+                for host, gate in self._gates.items()
+                if not gate.is_idle or gate.delay != self._delay
+            }
+            self._sweep_at = 1000 + 2 * len(self._gates)

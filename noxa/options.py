@@ -1,0 +1,258 @@
+"""The one set of options that the CLI, the Python API, the MCP server and the spider share."""
+
+from __future__ import annotations
+
+import os
+import re
+from collections.abc import Mapping
+from difflib import get_close_matches
+from typing import Annotated, Any, Literal, get_args
+
+import msgspec
+from msgspec import Meta, Struct
+
+from noxa import limits
+from noxa.errors import UsageError
+from noxa.extraction.source import ContentOptions, Format, Mode
+from noxa.list_files import checked_proxy, read_bytes, read_proxies
+from noxa.llm.options import LlmOptions
+
+Command = Literal["extract", "scrape", "crawl", "map", "diff", "brand", "search"]
+Browser = Literal[
+    "chrome",
+    "firefox",
+    "random",
+    "chrome142",
+    "chrome136",
+    "chrome133",
+    "chrome131",
+    "firefox144",
+    "firefox135",
+    "firefox133",
+]
+Positive = Annotated[int, Meta(ge=1)]
+
+
+class Options(Struct, frozen=True, kw_only=True):
+    """Make these with `Options.for_command`, which checks them."""
+
+    mode: Mode = "auto"
+    include: tuple[str, ...] = ()
+    exclude: tuple[str, ...] = ()
+    only_main_content: bool = False
+    format: Format = "markdown"
+    chunks: bool = False
+    chunk_size: Annotated[int, Meta(ge=100)] = 2000
+
+    depth: Annotated[int, Meta(ge=0)] = 2
+    max_pages: Positive | None = None
+    sitemap: bool = False
+    include_paths: tuple[str, ...] = ()
+    exclude_paths: tuple[str, ...] = ()
+    ignore_robots: bool = False
+    job: str | None = None
+    sync: bool = False
+    broker: str | None = None
+
+    num: Annotated[int, Meta(ge=1, le=100)] = 5
+    country: str | None = None
+    lang: str | None = None
+    no_scrape: bool = False
+
+    browser: Browser = "chrome"
+    proxy: tuple[str, ...] = ()
+    headers: dict[str, str] = {}
+    cookies: dict[str, str] = {}
+    timeout: Annotated[float, Meta(gt=0, le=86400)] = 30
+    concurrency: Positive = 8
+    delay: Annotated[float, Meta(ge=0, le=86_400_000)] = 0
+    workers: Positive | None = None
+    max_size: Positive = limits.MAX_BODY_BYTES
+    insecure: bool = False
+    allow_private: bool = True
+
+    summarize: bool = False
+    sentences: Positive = 3
+    extract_prompt: str | None = None
+    extract_json: dict[str, Any] | None = None
+    llm_provider: str | None = None
+    llm_model: str | None = None
+    llm_base_url: str | None = None
+
+    @classmethod
+    def for_command(
+        cls, command: Command, given: Mapping[str, Any], defaults: Mapping[str, Any] | None = None
+    ) -> Options:
+        """Check `given`. Of `defaults`, only those that the command takes are used."""
+        given = {name: value for name, value in given.items() if value is not None}
+        accepted = COMMAND_OPTIONS[command]
+        check_names(given, accepted, command)
+        shared = {name: value for name, value in (defaults or {}).items() if name in accepted}
+        values = {name: _read(name, value) for name, value in (shared | given).items()}
+        values["proxy"] = values.get("proxy", ()) + values.pop("proxy_file", ())
+        options = cls(**values)
+        _check_together(options, given)
+        return options
+
+    @property
+    def content(self) -> ContentOptions:
+        return msgspec.convert(self, ContentOptions, from_attributes=True)
+
+    @property
+    def llm(self) -> LlmOptions:
+        return msgspec.convert(self, LlmOptions, from_attributes=True)
+
+    def __repr__(self) -> str:
+        # The default would show headers, cookies and proxy passwords.
+        return "Options(…)"
+
+
+CONTENT_OPTIONS = ContentOptions.__struct_fields__
+LLM_OPTIONS = LlmOptions.__struct_fields__
+SCOPE_OPTIONS = ("max_pages", "include_paths", "exclude_paths", "ignore_robots")
+NETWORK_OPTIONS = tuple(
+    """browser proxy proxy_file headers cookies timeout concurrency delay workers max_size insecure
+    allow_private""".split()
+)
+_PAGE_OPTIONS = (*CONTENT_OPTIONS, *NETWORK_OPTIONS, *LLM_OPTIONS)
+COMMAND_OPTIONS: dict[Command, tuple[str, ...]] = {
+    "extract": (*CONTENT_OPTIONS, "max_size", *LLM_OPTIONS),
+    "scrape": _PAGE_OPTIONS,
+    "crawl": ("depth", "sitemap", *SCOPE_OPTIONS, "job", "sync", "broker", *_PAGE_OPTIONS),
+    "map": (*SCOPE_OPTIONS, *NETWORK_OPTIONS),
+    "diff": (*CONTENT_OPTIONS, *NETWORK_OPTIONS),
+    "brand": NETWORK_OPTIONS,
+    "search": ("num", "country", "lang", "no_scrape", *_PAGE_OPTIONS),
+}
+ALL_OPTIONS = (*Options.__struct_fields__, "proxy_file")
+
+_TYPES = {field.name: field.type for field in msgspec.structs.fields(Options)}
+_SIZE = re.compile(r"(\d+(?:\.\d+)?)\s*([kmg]?)i?b?", re.I)
+_TOKEN = re.compile(r"[\w!#$%&'*+.^`|~-]+", re.A)
+_CONTROL = re.compile(r"[\x00-\x08\x0a-\x1f\x7f]")
+
+
+def check_names(given: Mapping[str, Any], accepted: tuple[str, ...], command: str) -> None:
+    for name in given:
+        if name not in ALL_OPTIONS:
+            close = get_close_matches(name, accepted, n=1)
+            hint = f" Did you mean `{close[0]}`?" if close else ""
+            raise UsageError(f"There is no option named '{name}'.{hint}")
+        if name not in accepted:
+            raise UsageError(f"`{name}` does not go with {command}.")
+
+
+def _read(name: str, value: Any) -> Any:
+    """One option's value, from any of the ways that users write it."""
+    try:
+        if name in _READERS:
+            value = _READERS[name](value)
+        if name == "proxy_file":
+            return value
+        return msgspec.convert(value, _TYPES[name], strict=False)
+    except (msgspec.ValidationError, TypeError, AttributeError) as error:
+        choices = get_args(_TYPES[name]) if "enum" in str(error) else ()
+        remedy = f"choose from {', '.join(choices)}" if choices else _plain(str(error))
+        raise UsageError(f"Invalid `{name}`: {remedy}.") from None
+
+
+def _plain(validation_error: str) -> str:
+    words = validation_error.replace("`int`", "a whole number").replace("`float`", "a number")
+    return words.replace("`", "").replace("Expected", "expected", 1)
+
+
+def _many(value: Any) -> list[Any]:
+    return [value] if isinstance(value, str) else list(value)
+
+
+def _selectors(value: Any) -> list[str]:
+    from noxa.extraction.selectors import check_selector
+
+    selectors = _many(value)
+    for selector in selectors:
+        check_selector(selector)
+    return selectors
+
+
+def _globs(value: Any) -> list[str]:
+    return [glob.strip() for globs in _many(value) for glob in globs.split(",") if glob.strip()]
+
+
+def _pairs(value: Any, separator: str, option: str) -> dict[str, str]:
+    items = value.items() if isinstance(value, Mapping) else (v.split(separator, 1) for v in value)
+    pairs = {}
+    for name, *rest in items:
+        if not rest or not _TOKEN.fullmatch(name.strip()) or _CONTROL.search(rest[0]):
+            raise UsageError(f"Write `{option}` as 'Name{separator}value', on one line.")
+        pairs[name.strip()] = rest[0].strip()
+    return pairs
+
+
+def _headers(value: Any) -> dict[str, str]:
+    return _pairs(value if isinstance(value, Mapping) else _many(value), ":", "headers")
+
+
+def _cookies(value: Any) -> dict[str, str]:
+    if not isinstance(value, Mapping):
+        value = [pair for line in _many(value) for pair in line.split(";") if pair.strip()]
+    return _pairs(value, "=", "cookies")
+
+
+def _size(value: Any) -> Any:
+    if not isinstance(value, str):
+        return value
+    if not (match := _SIZE.fullmatch(value.strip())):
+        raise UsageError("Write `max_size` in bytes, or with a unit as in 500KB or 10MB.")
+    return int(float(match[1]) * 1024 ** ("", "k", "m", "g").index(match[2].lower()))
+
+
+def _schema(value: Any) -> Any:
+    if not isinstance(value, str):
+        return value
+    import json
+
+    try:
+        # Given bytes, json.loads takes the UTF-16 and BOMs that editors and shells write.
+        return json.loads(read_bytes(value[1:], "schema") if value.startswith("@") else value)
+    except ValueError as error:
+        raise UsageError(f"`extract_json` is neither JSON nor @FILE with JSON: {error}.") from None
+
+
+def _choice(value: str) -> str:
+    return value.strip().lower()
+
+
+_READERS: dict[str, Any] = {
+    "include": _selectors,
+    "exclude": _selectors,
+    "include_paths": _globs,
+    "exclude_paths": _globs,
+    "headers": _headers,
+    "cookies": _cookies,
+    "max_size": _size,
+    "extract_json": _schema,
+    "mode": _choice,
+    "format": _choice,
+    "browser": lambda value: re.sub(r"[\s_-]", "", _choice(value)),
+    "job": lambda value: os.path.abspath(os.path.expanduser(value)),
+    "proxy": lambda value: [checked_proxy(proxy, "`proxy`") for proxy in _many(value)],
+    "proxy_file": lambda value: tuple(read_proxies(os.fspath(value))),
+}
+
+
+def _check_together(options: Options, given: Mapping[str, Any]) -> None:
+    for name in ("sync", "broker"):
+        if getattr(options, name) and not options.job:
+            raise UsageError(f"`{name}` needs `job`, the folder that keeps the crawl's state.")
+    if "chunk_size" in given and options.format != "chunks" and not options.chunks:
+        raise UsageError("`chunk_size` needs the chunks format.")
+    if "sentences" in given and not options.summarize:
+        raise UsageError("`sentences` needs `summarize`.")
+    if options.llm.wanted:
+        from noxa.llm.steps import check_ready
+
+        check_ready(options.llm)
+    else:
+        for name in ("llm_provider", "llm_model", "llm_base_url"):
+            if name in given:
+                raise UsageError(f"`{name}` needs `summarize`, `extract_prompt` or `extract_json`.")

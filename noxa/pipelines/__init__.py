@@ -1,0 +1,1 @@
+"""Item pipelines: extraction in the worker pool, then the LLM step."""

@@ -1,0 +1,46 @@
+"""The pipeline that summarises pages, or extracts data from them, with an LLM."""
+
+from __future__ import annotations
+
+from typing import TYPE_CHECKING, Any, Self
+
+import msgspec
+from scrapy.crawler import Crawler
+
+from noxa.options import Options
+from noxa.page import Page
+
+if TYPE_CHECKING:
+    from noxa.llm.steps import LlmStep
+
+
+class LlmPipeline:
+    def __init__(self, crawler: Crawler) -> None:
+        options = getattr(crawler.spider, "options", None)
+        self._options = options if isinstance(options, Options) and options.llm.wanted else None
+        self._steps: dict[bytes, LlmStep] = {}
+
+    @classmethod
+    def from_crawler(cls, crawler: Crawler) -> Self:
+        return cls(crawler)
+
+    async def process_item(self, item: Any) -> Any:
+        if self._options and isinstance(item, Page):
+            await self.apply(item, self._options)
+        return item
+
+    async def apply(self, page: Page, options: Options) -> None:
+        """A page that a job replays already has its result."""
+        llm = options.llm
+        if not llm.wanted or not page.ok or page.llm:
+            return
+        from noxa.llm.steps import LlmStep
+
+        key = msgspec.json.encode(llm)
+        if key not in self._steps:
+            self._steps[key] = LlmStep(llm)
+        page.llm = await self._steps[key].run(page)
+
+    async def close_spider(self) -> None:
+        for step in self._steps.values():
+            await step.aclose()

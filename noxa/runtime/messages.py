@@ -1,0 +1,82 @@
+"""What a client and the crawler process say to each other during one run."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable
+from typing import Literal, TypeAlias
+
+from msgspec import Struct
+
+from noxa.errors import UsageError
+from noxa.extraction.brand.result import Brand
+from noxa.frontier.records import Slice, SliceResult
+from noxa.options import Command, Options
+from noxa.page import MapEntry, Page
+
+# The client's answer to `Drained`.
+ACKNOWLEDGEMENT = b"!"
+
+
+class Order(Struct):
+    kind: Command | Literal["slice"]
+    # URLs as the user named them, or the one query of a search.
+    targets: list[str]
+    options: Options
+    slice: Slice | None = None
+
+
+def make_order(command: Command, targets: str | Iterable[str], options: Options) -> Order:
+    listed = [targets] if isinstance(targets, str) else list(targets)
+    if not all(isinstance(target, str) for target in listed):
+        raise UsageError("Give each URL as a string.")
+    if command != "scrape" and not any(target.strip() for target in listed):
+        raise UsageError(f"{command} needs {'a query' if command == 'search' else 'a URL'}.")
+    # Undecodable bytes in a command line arrive as lone surrogates, which cannot be sent.
+    return Order(command, [text.encode(errors="replace").decode() for text in listed], options)
+
+
+class Result(Struct, tag=True):
+    page: Page
+    queued: int = 0
+
+
+class Withheld(Struct, tag=True):
+    """A page that is done but is not a result of a sync: it is unchanged, or it failed."""
+
+    queued: int
+    failure: str | None = None
+
+
+class Mapped(Struct, tag=True):
+    entries: list[MapEntry]
+
+
+class Branded(Struct, tag=True):
+    brand: Brand
+
+
+class Sliced(Struct, tag=True):
+    result: SliceResult
+
+
+class Notice(Struct, tag=True):
+    text: str
+
+
+class Drained(Struct, tag=True):
+    """Every result is sent. A job counts them as delivered once the client acknowledges this."""
+
+
+class Finished(Struct, tag=True):
+    reason: str
+    named_failures: int = 0
+
+
+class Aborted(Struct, tag=True):
+    reason: str
+    is_usage_error: bool = False
+
+
+Event: TypeAlias = (
+    Result | Withheld | Mapped | Branded | Sliced | Notice | Drained | Finished | Aborted
+)

@@ -1,0 +1,144 @@
+"""The crawler process: it runs one Scrapy crawler for each order that a client sends."""
+
+from __future__ import annotations
+
+import asyncio
+import logging
+import os
+import signal
+import socket
+from contextlib import suppress
+from typing import Any, NoReturn
+
+import msgspec
+from scrapy.crawler import Crawler
+from scrapy.utils.misc import load_object
+from scrapy.utils.reactor import install_reactor
+
+from noxa.runtime.frames import READ_SIZE, Unpacker, pack
+from noxa.runtime.messages import Aborted, Drained, Event, Order
+from noxa.runtime.pool import Pool
+from noxa.runtime.spawn import Spawned, debugging
+from noxa.spiders.settings import standalone_settings
+
+logger = logging.getLogger(__name__)
+
+_SPIDERS = {
+    "scrape": "noxa.spiders.crawl.NoxaSpider",
+    "crawl": "noxa.spiders.crawl.NoxaSpider",
+    "diff": "noxa.spiders.crawl.NoxaSpider",
+    "map": "noxa.spiders.map.MapSpider",
+    "brand": "noxa.spiders.brand.BrandSpider",
+    "search": "noxa.spiders.search.SearchSpider",
+    "slice": "noxa.spiders.slice.SliceSpider",
+}
+_WIND_DOWN_SECONDS = 0.5
+
+
+def serve(control: socket.socket, first_worker: Spawned) -> None:
+    if debugging():
+        logging.basicConfig(level=logging.DEBUG, format="%(levelname)s %(name)s: %(message)s")
+    else:
+        logging.disable()
+    install_reactor("twisted.internet.asyncioreactor.AsyncioSelectorReactor")
+    from twisted.internet import reactor
+
+    asyncio.get_event_loop().call_soon(_Server, control, first_worker)
+    running: Any = reactor
+    running.run(installSignalHandlers=False)
+
+
+class _Server:
+    def __init__(self, control: socket.socket, first_worker: Spawned) -> None:
+        self._control = control
+        self._pool = Pool(first_worker)
+        self._runs: set[asyncio.Task[None]] = set()
+        self._accepting = True
+        self._loop = asyncio.get_running_loop()
+        self._loop.add_reader(control, self._accept)
+        self._loop.add_signal_handler(signal.SIGTERM, self._wind_down)
+
+    def _accept(self) -> None:
+        data, descriptors, _, _ = socket.recv_fds(self._control, 1, 1)
+        for descriptor in descriptors:
+            os.set_inheritable(descriptor, False)
+            run = asyncio.create_task(self._run(socket.socket(fileno=descriptor)))
+            self._runs.add(run)
+            run.add_done_callback(self._forget)
+        if not data:
+            self._stop_accepting()
+
+    def _forget(self, run: asyncio.Task[None]) -> None:
+        self._runs.discard(run)
+        if not self._accepting and not self._runs:
+            self._exit()
+
+    def _stop_accepting(self) -> None:
+        self._accepting = False
+        self._loop.remove_reader(self._control)
+        if not self._runs:
+            self._exit()
+
+    def _wind_down(self) -> None:
+        """Give cancelled runs a moment to end what they started, such as an LLM's process."""
+        self._stop_accepting()
+        self._loop.call_later(_WIND_DOWN_SECONDS, self._exit)
+
+    def _exit(self) -> NoReturn:
+        self._pool.close()
+        # A normal exit would wait for name look-ups, which cannot be cancelled.
+        os._exit(0)
+
+    async def _run(self, connection: socket.socket) -> None:
+        reader, writer = await asyncio.open_unix_connection(sock=connection)
+        client = _ClientSink(reader, writer)
+        try:
+            await self._crawl(await client.order(), client)
+        except ConnectionError:
+            logger.debug("The client left before it ordered")
+        except Exception as error:
+            logger.exception("The run failed")
+            client.post(Aborted(f"Internal error ({type(error).__name__}: {error})."))
+        writer.close()
+        with suppress(ConnectionError):
+            await writer.wait_closed()
+
+    async def _crawl(self, order: Order, client: _ClientSink) -> None:
+        crawler = Crawler(load_object(_SPIDERS[order.kind]), standalone_settings())
+        watcher = asyncio.create_task(client.stop_when_gone(crawler))
+        try:
+            await crawler.crawl_async(order=order, sink=client, pool=self._pool)
+        finally:
+            watcher.cancel()
+
+
+class _ClientSink:
+    def __init__(self, reader: asyncio.StreamReader, writer: asyncio.StreamWriter) -> None:
+        self._reader = reader
+        self._writer = writer
+        self._acknowledged = asyncio.Event()
+
+    async def order(self) -> Order:
+        unpacker = Unpacker()
+        while data := await self._reader.read(READ_SIZE):
+            for message in unpacker.feed(data):
+                return msgspec.msgpack.decode(message, type=Order)
+        raise ConnectionError
+
+    async def stop_when_gone(self, crawler: Crawler) -> None:
+        with suppress(ConnectionError):
+            while await self._reader.read(1):
+                self._acknowledged.set()
+        await asyncio.shield(crawler.stop_async(mode="fast"))
+
+    def post(self, event: Event) -> None:
+        if not self._writer.is_closing():
+            self._writer.write(pack(event))
+
+    async def send(self, event: Event) -> None:
+        self.post(event)
+        # If the client has gone, `stop_when_gone` ends the run.
+        with suppress(ConnectionError):
+            await self._writer.drain()
+        if isinstance(event, Drained):
+            await self._acknowledged.wait()

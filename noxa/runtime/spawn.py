@@ -1,0 +1,48 @@
+"""Start one of noxa's own processes, joined to this one by a socket."""
+
+from __future__ import annotations
+
+import os
+import socket
+import subprocess
+import sys
+
+DEBUG_VARIABLE = "NOXA_DEBUG"
+
+Spawned = tuple["subprocess.Popen[bytes]", socket.socket]
+
+# A fresh interpreter, unlike multiprocessing, never imports or re-runs the user's script.
+_BOOT = (
+    "import sys; sys.path.append(sys.argv[2]); from {module} import main; main(int(sys.argv[1]))"
+)
+_PACKAGE_PARENT = os.path.dirname(os.path.dirname(os.path.dirname(os.path.abspath(__file__))))
+
+
+def debugging() -> bool:
+    return os.environ.get(DEBUG_VARIABLE, "") not in ("", "0")
+
+
+def spawn(module: str, *, own_group: bool = False) -> Spawned:
+    """Run `main(descriptor)` of `module`, and return the process with our end of its socket."""
+    ours, theirs = socket.socketpair()
+    with theirs:
+        boot = _BOOT.format(module=module)
+        process = subprocess.Popen(
+            [sys.executable, "-P", "-c", boot, str(theirs.fileno()), _PACKAGE_PARENT],
+            stdin=subprocess.DEVNULL,
+            stdout=subprocess.DEVNULL,
+            stderr=None if debugging() else subprocess.DEVNULL,
+            pass_fds=[theirs.fileno()],
+            start_new_session=own_group,
+        )
+    return process, ours
+
+
+def spawn_worker() -> Spawned:
+    return spawn("noxa.runtime.worker")
+
+
+def use_one_math_thread() -> None:
+    """Call before numpy loads. Its matrices here are tiny, and idle threads spin."""
+    for variable in ("OPENBLAS_NUM_THREADS", "OMP_NUM_THREADS", "VECLIB_MAXIMUM_THREADS"):
+        os.environ[variable] = "1"

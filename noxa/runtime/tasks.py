@@ -1,0 +1,80 @@
+"""The work that is done in worker processes. Each task imports its code only where it runs."""
+
+from __future__ import annotations
+
+from typing import Generic, TypeVar
+
+from msgspec import Struct
+
+from noxa.extraction.brand.result import Brand
+from noxa.extraction.source import ContentOptions, Extraction, SitemapFile, Source
+
+T = TypeVar("T")
+
+
+class ExtractPage(Struct, tag=True):
+    source: Source
+    options: ContentOptions
+    with_links: bool = False
+
+    def run(self) -> Extraction:
+        from noxa.extraction.extract import extract
+
+        return extract(self.source, self.options, with_links=self.with_links)
+
+
+class FindLinks(Struct, tag=True):
+    source: Source
+
+    def run(self) -> Extraction:
+        from noxa.extraction.survey import survey
+
+        return survey(self.source)
+
+
+class ReadSitemap(Struct, tag=True):
+    source: Source
+    max_size: int
+
+    def run(self) -> SitemapFile:
+        from noxa.extraction.sitemap import read_sitemap
+
+        return read_sitemap(self.source, self.max_size)
+
+
+class FindBrandResources(Struct, tag=True):
+    source: Source
+    resources: list[Source]
+
+    def run(self) -> list[str]:
+        from noxa.extraction.brand.analyse import wanted_resources
+
+        return wanted_resources(self.source, self.resources)
+
+
+class AnalyseBrand(Struct, tag=True):
+    source: Source
+    resources: list[Source]
+
+    def run(self) -> Brand:
+        from noxa.extraction.brand.analyse import analyse
+
+        return analyse(self.source, self.resources)
+
+
+Task = ExtractPage | FindLinks | ReadSitemap | FindBrandResources | AnalyseBrand
+
+
+class Call(Struct):
+    task: Task
+    seconds: float
+
+
+class Reply(Struct, Generic[T]):
+    value: T | None
+    error: str | None = None
+
+
+def warm_up() -> None:
+    """Load the extractor while the crawler is still starting or downloading."""
+    ExtractPage(Source(b"<html><p>" + b"word " * 50, "http://localhost/"), ContentOptions()).run()

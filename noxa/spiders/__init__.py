@@ -1,0 +1,1 @@
+"""Spiders, one for each kind of run, and the steps that they share."""

@@ -1,0 +1,67 @@
+"""Fetch a page with its stylesheets and manifest, and have its brand worked out."""
+
+from __future__ import annotations
+
+import asyncio
+
+from noxa.addresses import request_url, split_user_info, with_scheme
+from noxa.download.hop import FetchError, Hop
+from noxa.extraction.source import Source
+from noxa.frontier.records import Entry
+from noxa.pipelines.items import Fetched
+from noxa.runtime.messages import Branded, Finished, Result
+from noxa.runtime.pool import WorkerError
+from noxa.runtime.tasks import AnalyseBrand, FindBrandResources
+from noxa.spiders.base import BaseSpider
+from noxa.spiders.visiting import LocalVisitor
+
+# Stylesheets import further ones.
+_MAX_ROUNDS = 4
+_MAX_RESOURCES = 60
+
+
+class BrandSpider(BaseSpider):
+    name = "noxa-brand"
+
+    async def run(self) -> Finished:
+        url = split_user_info(with_scheme(self.named_urls[0]))[0]
+        entry = Entry(0, url, "", is_named=True, may_be_private=True)
+        visit, response = await LocalVisitor(self, links_only=True).visit(entry)
+        page = visit.page
+        assert page
+        if response is not None and page.ok:
+            source = Fetched.of(url, response, self.options).source
+            try:
+                resources = await self._resources(source, visit.is_private)
+                await self.sink.send(Branded(await self.pool.run(AnalyseBrand(source, resources))))
+                return Finished("done")
+            except WorkerError as error:
+                page.outcome, page.error = "failed", str(error)
+        await self.sink.send(Result(page))
+        return Finished("the URL failed", named_failures=1)
+
+    async def _resources(self, source: Source, may_be_private: bool) -> list[Source]:
+        resources: list[Source] = []
+        for _ in range(_MAX_ROUNDS):
+            wanted = await self.pool.run(FindBrandResources(source, resources))
+            wanted = wanted[: _MAX_RESOURCES - len(resources)]
+            if not wanted:
+                break
+            fetched = await asyncio.gather(*(self._resource(url, may_be_private) for url in wanted))
+            resources += [resource for resource, _ in fetched]
+            # The next round's URLs may come from any of these.
+            may_be_private &= all(is_private for resource, is_private in fetched if resource.body)
+        return resources
+
+    async def _resource(self, url: str, may_be_private: bool) -> tuple[Source, bool]:
+        try:
+            if (target := request_url(url)) is None:
+                raise FetchError("It is not an http or https URL.")
+            reply = await self.fetcher.fetch(target, Hop(may_be_private))
+            fetched = Fetched.of(url, reply.response, self.options)
+            if fetched.refusal:
+                raise FetchError(fetched.refusal.error or "")
+        except FetchError as error:
+            self.notice(f"Could not read {split_user_info(url)[0]}. {error}")
+            return Source(b"", url), False
+        return Source(fetched.source.body, url, fetched.source.content_type), reply.hop.is_private

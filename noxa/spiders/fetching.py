@@ -1,0 +1,111 @@
+"""Fetch one URL through Scrapy's downloader, following its redirects hop by hop."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from string import punctuation
+from typing import TYPE_CHECKING, Any
+from urllib.parse import quote
+
+from ada_url import join_url
+from scrapy import Request
+from scrapy.exceptions import CloseSpider, IgnoreRequest
+from scrapy.http import Response
+from scrapy.http.request import NO_CALLBACK
+
+from noxa import limits
+from noxa.addresses import has_scheme, host_of, request_url
+from noxa.download.hop import META_KEY, FetchError, Hop
+
+if TYPE_CHECKING:
+    from noxa.spiders.base import BaseSpider
+
+_REDIRECT_STATUSES = (301, 302, 303, 307, 308)
+# Coming back once or twice is how sites set a cookie.
+_MAX_RETURNS = 2
+
+
+class RedirectError(FetchError):
+    """The redirects never reach a page."""
+
+
+@dataclass(slots=True)
+class Reply:
+    response: Response
+    hop: Hop
+
+
+class Trail:
+    """The URLs that one fetch has been sent through."""
+
+    def __init__(self, url: str, hop: Hop, check: Callable[[str], None] | None = None) -> None:
+        self.urls = [url]
+        self.hop = hop
+        self._check = check
+
+    @property
+    def url(self) -> str:
+        return self.urls[-1]
+
+    def go_to(self, target: str) -> None:
+        if len(self.urls) > limits.MAX_REDIRECTS:
+            raise RedirectError(f"It redirects more than {limits.MAX_REDIRECTS} times.")
+        if self.urls.count(target) > _MAX_RETURNS:
+            raise RedirectError(f"It redirects in a loop, through {target}.")
+        self.urls.append(target)
+        self.hop = self.hop.next(may_be_private=self.hop.is_private)
+        if self._check:
+            self._check(target)
+
+
+class Fetcher:
+    def __init__(self, spider: BaseSpider) -> None:
+        self._spider = spider
+
+    async def fetch(self, url: str, hop: Hop) -> Reply:
+        trail = Trail(url, hop)
+        return Reply(await self.follow(trail), trail.hop)
+
+    async def follow(self, trail: Trail, headers: dict[str, str] | None = None) -> Response:
+        """The response at the end of the trail. `headers` go with the first hop alone."""
+        while True:
+            response = await self.download(trail.url, trail.hop, headers=headers)
+            location = response.headers.get(b"Location")
+            if response.status not in _REDIRECT_STATUSES or not location:
+                return response
+            trail.go_to(_redirect_target(trail.url, location, response.status))
+            headers = None
+
+    async def download(self, url: str, hop: Hop, **arguments: Any) -> Response:
+        meta = {META_KEY: hop, "verbatim_url": True, "download_slot": host_of(url)}
+        request = Request(url, NO_CALLBACK, meta=meta, dont_filter=True, **arguments)
+        try:
+            return await self._spider.crawler.engine.download_async(request)
+        except (FetchError, CloseSpider):
+            raise
+        except IgnoreRequest as error:
+            raise FetchError(f"A downloader middleware dropped it. {error}".strip()) from None
+        except Exception as error:
+            self._spider.logger.debug("The download of %s failed", url, exc_info=True)
+            raise FetchError(f"The download failed ({type(error).__name__}: {error}).") from None
+
+
+def checked_url(named: str) -> str:
+    url = request_url(named)
+    if url:
+        return url
+    if has_scheme(named) and not named.lower().startswith(("http:", "https:")):
+        raise FetchError("Only http and https URLs are fetched.", "unsupported")
+    raise FetchError("This is not a valid URL.")
+
+
+def _redirect_target(url: str, location: bytes, status: int) -> str:
+    try:
+        target = request_url(join_url(url, quote(location, safe=punctuation)))
+    except ValueError:
+        target = None
+    if target is None:
+        reason = "It redirects to something that is not a valid http or https URL."
+        raise RedirectError(reason, http_status=status)
+    return target

@@ -1,0 +1,111 @@
+"""List a site's URLs: from its sitemaps, or else by following its links."""
+
+from __future__ import annotations
+
+import re
+import sqlite3
+from contextlib import aclosing, closing
+
+from noxa.addresses import duplicate_key, origin_of, split_user_info, with_scheme
+from noxa.download.hop import FetchError, Hop
+from noxa.frontier.frontier import SCHEMA, Frontier, temporary_database
+from noxa.frontier.scope import Scope
+from noxa.middlewares.robots import RobotsMiddleware
+from noxa.page import MapEntry
+from noxa.runtime.messages import Event, Finished, Mapped, Result
+from noxa.spiders.base import BaseSpider
+from noxa.spiders.crawling import Crawl
+from noxa.spiders.fetching import Trail, checked_url
+from noxa.spiders.sitemaps import SitemapReader
+from noxa.spiders.visiting import LocalVisitor
+
+_SITEMAP_NAME = re.compile(r"\.(xml|txt|gz)$")
+_LISTED_SCHEMA = "CREATE TABLE listed (key TEXT PRIMARY KEY) WITHOUT ROWID;"
+_ANY_DEPTH = 2**31
+
+
+class MapSpider(BaseSpider):
+    name = "noxa-map"
+    _listed = 0
+
+    async def run(self) -> Finished:
+        named = split_user_info(with_scheme(self.named_urls[0]))[0]
+        self._scope = Scope([named], self.options)
+        try:
+            url = checked_url(named)
+        except FetchError as error:
+            self.notice(error.as_page(named).failure_line())
+            return Finished("the URL failed", named_failures=1)
+        with closing(temporary_database(SCHEMA + _LISTED_SCHEMA)) as database:
+            if await self._list_sitemaps(url, database):
+                return self._finished("every sitemap is read")
+            return await self._follow_links(database)
+
+    async def _list_sitemaps(self, url: str, database: sqlite3.Connection) -> bool:
+        is_sitemap = bool(_SITEMAP_NAME.search(url.partition("?")[0]))
+        origin, is_private = (origin_of(url), True) if is_sitemap else await self._locate(url)
+        reader = SitemapReader(self, origin, is_private)
+        async with aclosing(reader.batches(only=url if is_sitemap else None)) as batches:
+            async for entries in batches:
+                allowed = await self._allowed(entries, origin, is_private)
+                await self._list([entry for entry in allowed if _is_new(entry, database)])
+                if self._is_full:
+                    break
+        return reader.has_entries
+
+    async def _locate(self, url: str) -> tuple[str, bool]:
+        """The origin that the start URL leads to, and whether it may be private."""
+        trail = Trail(url, Hop(True, not self.options.ignore_robots, refuses_assets=True))
+        try:
+            await self.fetcher.follow(trail)
+        except FetchError:
+            # Its sitemaps may be fine all the same.
+            return origin_of(url), True
+        return origin_of(trail.url), trail.hop.is_private
+
+    async def _allowed(
+        self, entries: list[MapEntry], origin: str, is_private: bool
+    ) -> list[MapEntry]:
+        entries = [entry for entry in entries if self._scope.allows_path(entry.url)]
+        if self.options.ignore_robots:
+            return entries
+        rules = await self.middleware(RobotsMiddleware).rules(origin, is_private)
+        return [entry for entry in entries if rules.allows(entry.url)]
+
+    async def _follow_links(self, database: sqlite3.Connection) -> Finished:
+        frontier = Frontier(database, self.local_turns(), self._scope, _ANY_DEPTH, None)
+
+        async def list_page(event: Event) -> None:
+            assert isinstance(event, Result)
+            page = event.page
+            if not page.ok:
+                self.notice(page.failure_line())
+            elif page.metadata.url and self._scope.allows_path(page.metadata.url):
+                await self._list([MapEntry(page.metadata.url)])
+                if self._is_full:
+                    frontier.stop()
+
+        visitor = LocalVisitor(self, self._scope, frontier.has_page, links_only=True)
+        crawl = Crawl(self, frontier, visitor, send=list_page)
+        await crawl.run(self.named_urls)
+        if crawl.named_failures:
+            return Finished("the URL failed", crawl.named_failures)
+        return self._finished("no sitemap, so every link was followed")
+
+    @property
+    def _is_full(self) -> bool:
+        return self._listed == self.options.max_pages
+
+    async def _list(self, entries: list[MapEntry]) -> None:
+        if self.options.max_pages:
+            entries = entries[: self.options.max_pages - self._listed]
+        self._listed += len(entries)
+        await self.sink.send(Mapped(entries))
+
+    def _finished(self, reason: str) -> Finished:
+        return Finished(f"reached the limit of {self._listed:,} URLs" if self._is_full else reason)
+
+
+def _is_new(entry: MapEntry, database: sqlite3.Connection) -> bool:
+    query = "INSERT OR IGNORE INTO listed VALUES (?)"
+    return bool(database.execute(query, (duplicate_key(entry.url),)).rowcount)

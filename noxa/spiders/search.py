@@ -1,0 +1,116 @@
+"""Search the web through Serper, and scrape the hits side by side."""
+
+from __future__ import annotations
+
+import asyncio
+import os
+
+import msgspec
+from msgspec import Struct
+
+from noxa.addresses import request_url, split_user_info
+from noxa.download.hop import FetchError, Hop
+from noxa.errors import EngineError, UsageError
+from noxa.extraction.characters import one_line
+from noxa.extraction.nodes import Block, Heading, Paragraph
+from noxa.extraction.render.content import write_content
+from noxa.frontier.records import Entry
+from noxa.page import Page
+from noxa.runtime.messages import Finished, Result
+from noxa.spiders.base import BaseSpider
+from noxa.spiders.visiting import LocalVisitor
+
+_DEFAULT_BASE_URL = "https://google.serper.dev"
+_REMEDIES = {
+    401: "Check SERPER_API_KEY.",
+    403: "Check SERPER_API_KEY.",
+    402: "The account's quota is used up.",
+    429: "The account's quota or rate limit is used up.",
+}
+
+
+class _Hit(Struct):
+    link: str | None = None
+    title: str | None = None
+    snippet: str | None = None
+
+
+class _Answer(Struct):
+    organic: list[_Hit] | None = None
+    message: str | None = None
+
+
+class SearchSpider(BaseSpider):
+    name = "noxa-search"
+
+    @property
+    def named_urls(self) -> list[str]:
+        return []
+
+    async def run(self) -> Finished:
+        hits, may_be_private = await self._search()
+        async with asyncio.TaskGroup() as tasks:
+            pages = [tasks.create_task(self._page(hit, may_be_private)) for hit in hits]
+            for rank, page in enumerate(pages, 1):
+                await self.sink.send(Result(await page, len(pages) - rank))
+        return Finished("every hit is done" if hits else "the search found nothing")
+
+    async def _search(self) -> tuple[list[_Hit], bool]:
+        options = self.options
+        key = os.environ.get("SERPER_API_KEY", "").strip()
+        if not key or not key.isprintable():
+            raise UsageError("Search needs a key from serper.dev in SERPER_API_KEY.")
+        base = os.environ.get("SERPER_BASE_URL") or _DEFAULT_BASE_URL
+        endpoint = request_url(base.rstrip("/").removesuffix("/search") + "/search")
+        if endpoint is None:
+            raise UsageError("SERPER_BASE_URL is not a valid http or https URL.")
+        query = {"q": self.order.targets[0], "num": options.num}
+        query |= {"gl": options.country, "hl": options.lang}  # type: ignore[dict-item]
+        hop = Hop(is_service=True)
+        try:
+            response = await self.fetcher.download(
+                endpoint,
+                hop,
+                method="POST",
+                headers={"X-API-KEY": key, "Content-Type": "application/json"},
+                body=msgspec.json.encode({name: value for name, value in query.items() if value}),
+            )
+        except FetchError as error:
+            raise EngineError(f"The search failed. {error}") from None
+        hits = _hits(response.status, response.body, key)
+        return [hit for hit in hits if hit.link][: options.num], hop.is_private
+
+    async def _page(self, hit: _Hit, may_be_private: bool) -> Page:
+        shown = one_line(split_user_info(hit.link or "")[0])
+        page = Page.without_content(shown, "ok", None)
+        if (url := request_url(shown)) is None:
+            page = FetchError("The hit is not an http or https URL.", "unsupported").as_page(shown)
+        elif not self.options.no_scrape:
+            visit, _ = await LocalVisitor(self).visit(Entry(0, url, "", 0, False, may_be_private))
+            page = visit.page or page
+            page.url = shown
+        if self.options.no_scrape or not page.ok:
+            self._fill_from_snippet(page, hit)
+        await self.publish(page)
+        return page
+
+    def _fill_from_snippet(self, page: Page, hit: _Hit) -> None:
+        title, snippet = one_line(hit.title or ""), one_line(hit.snippet or "")
+        page.metadata.title, page.metadata.description = title or None, snippet or None
+        blocks: list[Block] = [Heading(1, [title])] if title else []
+        blocks += [Paragraph([snippet])] if snippet else []
+        page.content = write_content(blocks, page.metadata, self.options.content)
+
+
+def _hits(status: int, body: bytes, key: str) -> list[_Hit]:
+    try:
+        answer = msgspec.json.decode(body, type=_Answer)
+    except (msgspec.DecodeError, UnicodeError):
+        if status == 200:
+            raise EngineError("The search failed: the reply is not Serper's JSON.") from None
+        answer = _Answer()
+    if status != 200:
+        said = f" ({one_line(answer.message).replace(key, '…')})" if answer.message else ""
+        remedy = _REMEDIES.get(status, "")
+        raise EngineError(f"The search failed: Serper answered {status}{said}. {remedy}".strip())
+    return answer.organic or []

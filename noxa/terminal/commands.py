@@ -1,0 +1,258 @@
+"""What each command does. Each returns the exit status."""
+
+from __future__ import annotations
+
+import os
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager, suppress
+from functools import partial
+from typing import Any
+
+from noxa.addresses import has_scheme
+from noxa.client import brand_or_raise, compare_pages, read_snapshot
+from noxa.errors import NoxaError, UsageError
+from noxa.extraction.source import Source
+from noxa.limits import MAX_BODY_BYTES, too_large
+from noxa.list_files import read_urls
+from noxa.options import COMMAND_OPTIONS, NETWORK_OPTIONS, Command, Options
+from noxa.page import MapEntry, Page
+from noxa.run import Run
+from noxa.runtime.launcher import CrawlerProcess
+from noxa.runtime.messages import make_order
+from noxa.terminal import reports
+from noxa.terminal.console import Console, say
+from noxa.terminal.local_input import LocalInput, display_name, unreadable
+from noxa.terminal.output import OutputFlags, Writer
+from noxa.terminal.stopping import Interrupted, Interrupts, when_reader_leaves
+
+_PIPE_CLOSED = "the output was closed"
+
+
+def execute(
+    command: str, targets: list[str], flags: dict[str, Any], process: CrawlerProcess
+) -> int:
+    invocation = _Invocation(targets, flags, process)
+    try:
+        status: int = getattr(invocation, command)()
+    except Interrupted as interrupt:
+        return interrupt.exit_status
+    except BrokenPipeError:
+        return 0
+    return status
+
+
+class _Invocation:
+    def __init__(self, targets: list[str], flags: dict[str, Any], process: CrawlerProcess) -> None:
+        self._targets = targets
+        self._flags = flags
+        self._process = process
+        self._output = OutputFlags.take_from(flags)
+        self._interrupts = Interrupts()
+
+    def scrape(self) -> int:
+        if local := LocalInput.take_from(self._flags, self._targets):
+            return self._scrape_local(local)
+        is_many = len(self._targets) > 1 or "urls_file" in self._flags
+        return self._pages("scrape", self._urls(), is_many=is_many)
+
+    def crawl(self) -> int:
+        if self._flags.get("sync") and self._output.format == "chunks" and self._output.output_dir:
+            raise UsageError("A sync's chunks are a list of changes: write them with `output`.")
+        return self._pages("crawl", self._urls(), is_many=True)
+
+    def search(self) -> int:
+        return self._pages("search", [" ".join(self._targets)], is_many=True)
+
+    def map(self) -> int:
+        self._output.check_is_report("map")
+        run = self._start("map", [self._one_url("map")])
+
+        def write(writer: Writer, console: Console, entry: MapEntry) -> None:
+            writer.entries([entry, *run.arrived()])
+
+        self._stream(run, write, unit="URLs", is_many=True)
+        return int(bool(run.named_failures))
+
+    def diff(self) -> int:
+        self._output.check_is_report("diff")
+        snapshot = self._targets.pop() if self._targets else None
+        local = LocalInput.take_from(self._flags, self._targets)
+        if snapshot is None or not (local or self._targets):
+            raise UsageError("diff needs a URL, or `file`, and then a snapshot.")
+        if local:
+            old = read_snapshot(snapshot, local.base_url)
+            # Otherwise every relative link would count as changed.
+            local.base_url = local.base_url or old.metadata.url
+            new = local.page(self._one_path(local), self._options("extract"))
+        else:
+            url = self._one_url("diff")
+            old, new = read_snapshot(snapshot, url), self._only_result("diff", url)
+        diff = compare_pages(old, new)
+        return self._report(diff, partial(reports.diff_report, diff))
+
+    def brand(self) -> int:
+        self._output.check_is_report("brand")
+        if local := LocalInput.take_from(self._flags, self._targets):
+            from noxa.extraction.brand.analyse import analyse
+
+            return self._report(analyse(self._local_source(local), []))
+        return self._report(brand_or_raise(self._only_result("brand", self._one_url("brand"))))
+
+    def explain(self) -> int:
+        from noxa.extraction.survey import explain_page
+
+        self._output.check_is_report("explain")
+        local = LocalInput.take_from(self._flags, self._targets)
+        if local is None:
+            raise UsageError("explain reads a saved page: give `file` or `stdin`.")
+        verdicts = explain_page(self._local_source(local))
+        return self._report(verdicts, partial(reports.explanation, verdicts))
+
+    def worker(self) -> int:
+        from noxa.cluster.broker import require_celery
+
+        if self._targets or "broker" not in self._flags:
+            raise UsageError("worker takes no URL, and needs `broker`, as in redis://host:6379.")
+        require_celery()
+        from noxa.cluster.worker import serve
+
+        broker = self._flags.pop("broker")
+        return serve(broker, self._options("scrape").workers, self._process, self._output.quiet)
+
+    def _options(self, command: Command) -> Options:
+        flags = dict(self._flags)
+        if command == "extract":
+            for name in flags.keys() & set(NETWORK_OPTIONS) - {"max_size"}:
+                raise UsageError(f"`{name}` does not go with a local page, which is not fetched.")
+        if "format" in COMMAND_OPTIONS[command]:
+            flags["format"] = self._output.format
+        options = Options.for_command(command, flags)
+        if options.format == "chunks" and options.llm.wanted:
+            raise UsageError("Chunks have no place for an LLM's answer; use the json format.")
+        return options
+
+    def _urls(self) -> list[str]:
+        urls = list(self._targets)
+        for typed in urls:
+            if not has_scheme(typed) and "." in typed and os.path.isfile(typed):
+                raise UsageError(f"{typed} is a file: give it with `file` or `urls_file`.")
+        if path := self._flags.pop("urls_file", None):
+            urls += read_urls("/dev/stdin" if path == "-" else path)
+        if not urls:
+            raise UsageError("Name a URL, or give `file` or `stdin`; --help shows the rest.")
+        return urls
+
+    def _one_url(self, command: str) -> str:
+        if len(self._targets) != 1:
+            raise UsageError(f"{command} takes one URL.")
+        return self._urls()[0]
+
+    def _one_path(self, local: LocalInput) -> str:
+        if len(local.paths) > 1:
+            raise UsageError("Give `file` once.")
+        return local.paths[0]
+
+    def _local_source(self, local: LocalInput) -> Source:
+        path = self._one_path(local)
+        try:
+            source = local.source(path, MAX_BODY_BYTES)
+        except OSError as error:
+            raise NoxaError(f"{display_name(path)}: {unreadable(error)}") from None
+        if len(source.body) > MAX_BODY_BYTES:
+            raise NoxaError(f"{display_name(path)}: {too_large(MAX_BODY_BYTES)}")
+        return source
+
+    def _start(self, command: Command, targets: list[str]) -> Run[Any]:
+        return Run(self._process, make_order(command, targets, self._options(command)))
+
+    def _only_result(self, command: Command, url: str) -> Any:
+        with self._start(command, [url]) as run:
+            run.on_notice = say
+            return next(run)
+
+    def _report(self, value: Any, text: Callable[[bool], str] | None = None) -> int:
+        with self._writer(is_many=False) as writer, self._interrupts.deferred():
+            writer.report(value, text)
+        return 0
+
+    def _scrape_local(self, local: LocalInput) -> int:
+        options, is_many, status = self._options("extract"), len(local.paths) > 1, 0
+        with self._writer(is_many=is_many) as writer:
+            for path in local.paths:
+                page, name = local.page(path, options), display_name(path)
+                if is_many:
+                    page.url = name
+                status |= _tell_problems(page, name, say)
+                with self._interrupts.deferred():
+                    writer.page(page, name if is_many or not page.url else page.url)
+        return status
+
+    def _pages(self, command: Command, targets: list[str], *, is_many: bool) -> int:
+        run = self._start(command, targets)
+        llm_failed = False
+
+        def write(writer: Writer, console: Console, page: Page) -> None:
+            nonlocal llm_failed
+            failed = _tell_problems(page, page.url or "", console.say)
+            llm_failed |= failed and page.ok and page.depth == 0
+            # A crawl may come to one page by several URLs, but always ends at the same one.
+            landed = page.metadata.url if command == "crawl" and (page.ok or page.change) else None
+            writer.page(page, landed or page.url or "")
+
+        self._stream(run, write, unit="pages", is_many=is_many)
+        return int(bool(run.named_failures) or llm_failed)
+
+    def _stream(
+        self,
+        run: Run[Any],
+        write: Callable[[Writer, Console, Any], None],
+        *,
+        unit: str,
+        is_many: bool,
+    ) -> None:
+        is_told = is_many and not self._output.quiet
+        console = Console(run.progress, unit=unit, live=is_told)
+        run.on_notice = console.say
+        reason = None
+        try:
+            with run, console, self._writer(is_many=is_many, lines=unit == "URLs") as writer:
+                if not self._output.output_dir:
+                    when_reader_leaves(writer.stream.descriptor, partial(run.close, _PIPE_CLOSED))
+                for result in run:
+                    with self._interrupts.deferred(), console.cleared():
+                        write(writer, console, result)
+            reason = run.stop_reason
+        except Interrupted:
+            reason = "interrupted"
+            raise
+        except BrokenPipeError:
+            reason = _PIPE_CLOSED
+        finally:
+            if is_told and reason:
+                console.summarise(reason)
+
+    @contextmanager
+    def _writer(self, *, is_many: bool, lines: bool = False) -> Iterator[Writer]:
+        writer = Writer(self._output, is_many=is_many, lines=lines)
+        is_complete = False
+        try:
+            yield writer
+            is_complete = is_many
+        except Interrupted:
+            is_complete = is_many and not self._output.output
+            raise
+        finally:
+            with suppress(BrokenPipeError), self._interrupts.deferred():
+                writer.stream.close(is_complete=is_complete)
+
+
+def _tell_problems(page: Page, name: str, tell: Callable[[str], None]) -> bool:
+    """Returns whether the page, or its LLM step, has failed."""
+    if page.change == "removed":
+        return False
+    if page.error:
+        tell(f"{name}: {page.error}" if page.ok else f"{name}: {page.outcome}: {page.error}")
+    if page.llm and page.llm.error:
+        tell(f"{name}: the LLM step failed: {page.llm.error}")
+        return True
+    return not page.ok

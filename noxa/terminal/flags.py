@@ -1,0 +1,150 @@
+"""Every flag of the command line, once. Each command picks those that it takes."""
+
+from __future__ import annotations
+
+from inspect import Parameter
+from typing import Annotated, Any, NamedTuple
+
+import typer
+
+from noxa.options import COMMAND_OPTIONS, Command, Options
+
+_TEXT, _MANY, _SWITCH = str, list[str], bool
+
+
+class Flag(NamedTuple):
+    spelling: str
+    # What the value is called in the help. "…" marks a flag that can be repeated.
+    value: str | None
+    help: str
+
+
+_PANELS = {
+    "Input": {
+        "urls_file": Flag("--urls-file", "FILE", "Read URLs from a list, or a table's URL column."),
+        "file": Flag("--file", "FILE…", "Read a local page or document."),
+        "stdin": Flag("--stdin", None, "Read a page or document from standard input."),
+        "base_url": Flag("--base-url", "URL", "Resolve the links of a local page against this."),
+    },
+    "Instead of a subcommand": {
+        "crawl": Flag("--crawl", None, "The same as: noxa crawl"),
+        "map": Flag("--map", None, "The same as: noxa map"),
+        "brand": Flag("--brand", None, "The same as: noxa brand"),
+        "diff_with": Flag("--diff-with", "SNAPSHOT", "The same as: noxa diff"),
+    },
+    "Crawl": {
+        "depth": Flag("--depth", "N", "Follow links this far; the start is 0."),
+        "max_pages": Flag("--max-pages", "N", "Stop after exactly this many pages."),
+        "sitemap": Flag("--sitemap", None, "Also start from every URL in the site's sitemaps."),
+        "include_paths": Flag("--include-paths", "GLOB…", "Only paths like this, as in '/docs/*'."),
+        "exclude_paths": Flag("--exclude-paths", "GLOB…", "No paths like this."),
+        "ignore_robots": Flag("--ignore-robots", None, "Do not obey robots.txt."),
+        "job": Flag("--job", "DIR", "Keep the crawl here, so that the same command continues it."),
+        "sync": Flag("--sync", None, "Crawl the job's site again; give only what has changed."),
+        "broker": Flag("--broker", "URL", "Fetch on the `noxa worker`s of this Redis."),
+    },
+    "Search": {
+        "num": Flag("--num", "N", "How many hits."),
+        "country": Flag("--country", "CODE", "Search as from this country, such as de."),
+        "lang": Flag("--lang", "CODE", "Search in this language, such as fr."),
+        "no_scrape": Flag("--no-scrape", None, "Give titles and snippets; fetch no hit."),
+    },
+    "Content": {
+        "mode": Flag(
+            "--mode", "MODE", "auto, article (Readability) or full (all that is visible)."
+        ),
+        "include": Flag("--include", "CSS…", "Keep only what this selector matches."),
+        "exclude": Flag("--exclude", "CSS…", "Leave out what this selector matches."),
+        "only_main_content": Flag(
+            "--only-main-content", None, "Nothing outside <article>, <main> or role=main."
+        ),
+    },
+    "Output": {
+        "format": Flag(
+            "-f --format", "FORMAT", "markdown, llm, text, html, json, jsonl or chunks."
+        ),
+        "metadata": Flag("--metadata", None, "Put YAML front matter above the markdown."),
+        "chunk_size": Flag("--chunk-size", "N", "The most characters in a chunk."),
+        "output": Flag("-o --output", "FILE", "Write to this file."),
+        "output_dir": Flag("--output-dir", "DIR", "Write a file for each page in this folder."),
+        "verbose": Flag("-v --verbose", None, "Log each request, and show tracebacks."),
+        "quiet": Flag("-q --quiet", None, "No progress and no summary; failures are still told."),
+        "version": Flag("--version", None, "Show the version."),
+    },
+    "Network": {
+        "browser": Flag("-b --browser", "NAME", "chrome, firefox, random, or such as chrome136."),
+        "proxy": Flag("-p --proxy", "PROXY…", "host:port, host:port:user:pass, or a proxy URL."),
+        "proxy_file": Flag("--proxy-file", "FILE", "Proxies to rotate over, one per line."),
+        "headers": Flag("-H --header", "HEADER…", "'Name: value', sent to the named sites only."),
+        "cookies": Flag("--cookie", "COOKIE…", "'name=value', sent to the named sites only."),
+        "timeout": Flag("-t --timeout", "SECONDS", "Give up a download after this long."),
+        "concurrency": Flag("--concurrency", "N", "Requests at once to one host."),
+        "delay": Flag("--delay", "MS", "Milliseconds between requests to one host."),
+        "workers": Flag("--workers", "N", "Extraction processes; by default one for each core."),
+        "max_size": Flag("--max-size", "SIZE", "The largest body, such as 10MB; by default 64MB."),
+        "insecure": Flag("--insecure", None, "Accept any TLS certificate."),
+    },
+    "LLM": {
+        "summarize": Flag("--summarize", None, "Summarise each page."),
+        "sentences": Flag("--sentences", "N", "The length of a summary."),
+        "extract_prompt": Flag("--extract-prompt", "TEXT", "Extract what this asks for, as JSON."),
+        "extract_json": Flag(
+            "--extract-json", "SCHEMA", "Extract data to a JSON Schema, or @FILE."
+        ),
+        "llm_provider": Flag("--llm-provider", "NAME", "gemini, openai, ollama or anthropic."),
+        "llm_model": Flag("--llm-model", "NAME", "The model, instead of the provider's default."),
+        "llm_base_url": Flag("--llm-base-url", "URL", "The address of the provider's API."),
+    },
+}
+FLAGS = {name: flag for flags in _PANELS.values() for name, flag in flags.items()}
+
+_LOCAL = ("file", "stdin", "base_url")
+_REPORTING = ("format", "output", "verbose", "quiet")
+_PAGES = ("metadata", "output_dir", *_REPORTING)
+_OWN_FLAGS: dict[Command, tuple[str, ...]] = {
+    "scrape": ("urls_file", *_LOCAL, *_PAGES),
+    "crawl": ("urls_file", *_PAGES),
+    "map": _REPORTING,
+    "diff": (*_LOCAL, *_REPORTING),
+    "brand": (*_LOCAL, *_REPORTING),
+    "search": _PAGES,
+}
+MODE_FLAGS = {"crawl": "crawl", "map": "map", "brand": "brand", "diff_with": "diff"}
+
+
+def flags_of(command: str) -> set[str]:
+    for name, own in _OWN_FLAGS.items():
+        if name == command:
+            taken = {*own, *COMMAND_OPTIONS[name]} & FLAGS.keys()
+            return taken - {"chunk_size"} if name == "diff" else taken
+    if command == "explain":
+        return {*_LOCAL, *_REPORTING}
+    return {"broker", "workers", "verbose", "quiet"} if command == "worker" else set(FLAGS)
+
+
+def long_spelling(name: str) -> str:
+    return FLAGS[name].spelling.split()[-1]
+
+
+def parameters(command: str) -> list[Parameter]:
+    """The command's flags as typer reads them. Others parse too, to be refused by name."""
+    shown, defaults = flags_of(command), Options()
+    return [
+        _parameter(name, flag, panel, getattr(defaults, name, None), hidden=name not in shown)
+        for panel, flags in _PANELS.items()
+        for name, flag in flags.items()
+    ]
+
+
+def _parameter(name: str, flag: Flag, panel: str, default: Any, *, hidden: bool) -> Parameter:
+    kind: Any = _SWITCH if not flag.value else _MANY if flag.value.endswith("…") else _TEXT
+    option = typer.Option(
+        *flag.spelling.split(),
+        metavar=flag.value and flag.value.rstrip("…"),
+        help=flag.help,
+        rich_help_panel=panel,
+        show_default=str(default) if default and name != "max_size" else False,
+        hidden=hidden,
+    )
+    annotation = Annotated[kind | None, option]
+    return Parameter(name, Parameter.KEYWORD_ONLY, default=None, annotation=annotation)

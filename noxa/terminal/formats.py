@@ -1,0 +1,66 @@
+"""A result as the text of each output format."""
+
+from __future__ import annotations
+
+from html import escape
+from typing import Any
+
+import msgspec
+
+from noxa.extraction.characters import one_line
+from noxa.page import Page
+
+JSON_FORMATS = ("json", "jsonl")
+
+_encode = msgspec.json.Encoder().encode
+
+
+def to_json(value: Any, *, pretty: bool) -> bytes:
+    compact = _encode(value)
+    return msgspec.json.format(compact, indent=2) if pretty else compact
+
+
+def page_text(page: Page, format: str, *, front_matter: bool, labelled: bool) -> bytes | None:
+    """None where the format has nothing to show. `labelled` sets a page off from its neighbours."""
+    if format in JSON_FORMATS:
+        return to_json(page, pretty=format == "json")
+    if format == "chunks":
+        return b"\n".join(map(_encode, _chunk_records(page))) or None
+    body = _body(page, format)
+    if not body and page.change != "removed":
+        return None
+    if front_matter and body:
+        from noxa.extraction.render.front_matter import front_matter as write_front_matter
+
+        body = write_front_matter(page) + body
+    names_itself = front_matter or (format == "llm" and not page.llm)
+    if labelled and (page.change or not names_itself):
+        body = f"{_label(page, format)}\n\n{body}".rstrip("\n")
+    return body.encode()
+
+
+def _body(page: Page, format: str) -> str:
+    if page.llm and not page.llm.error:
+        return page.llm.summary or to_json(page.llm.data, pretty=True).decode()
+    content = page.content
+    renderings = {"text": content.plain_text, "html": content.html, "llm": content.llm_text}
+    return renderings.get(format, content.markdown) or ""
+
+
+def _label(page: Page, format: str) -> str:
+    url = one_line(page.metadata.url or page.url or "")
+    if format == "text":
+        return f"==> {page.change}: {url} <==" if page.change else f"==> {url} <=="
+    # Nothing in the URL may end the comment.
+    return f"<!-- {page.change or 'source'}: {escape(url).replace('&amp;', '&')} -->"
+
+
+def _chunk_records(page: Page) -> list[Any]:
+    chunks = page.content.chunks or []
+    if not page.change:
+        return list(chunks)
+    deleted = page.content.deleted_chunk_ids or []
+    return [
+        *({"op": "delete", "id": chunk_id, "url": page.metadata.url} for chunk_id in deleted),
+        *({"op": "add", **msgspec.structs.asdict(chunk)} for chunk in chunks),
+    ]
