@@ -57,10 +57,8 @@ def _extract_document(
     if not page.content.markdown.strip():
         page.outcome, page.error = "empty", "The document has no text."
     else:
-        is_idle = options.include or options.exclude
-        page.error = (
-            " ".join(filter(None, [document.warning, _NO_SELECTORS if is_idle else None])) or None
-        )
+        idle = _NO_SELECTORS if options.include or options.exclude else None
+        page.error = " ".join(filter(None, [document.warning, idle])) or None
     urls = (link.href.partition("#")[0] for link in page.content.links) if with_links else ()
     return Extraction(page, [url for url in dict.fromkeys(urls) if url.startswith(WEB_SCHEMES)])
 

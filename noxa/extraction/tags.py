@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import re
 from functools import lru_cache
+from itertools import islice
 
 from noxa.extraction.parsing import Element, text_of
 
@@ -35,11 +36,16 @@ _SHOWN_ON_WIDE_SCREENS = re.compile(
 )
 _HIDING_STYLE = re.compile(r"(?<![\w-])(?:display\s*:\s*none|visibility\s*:\s*hidden)", re.I)
 _FOLDED_NAME = re.compile(
-    r"accordion|collaps|(?<![a-z])(?:tabs?(?:[-_]*(?:pane|panel|content|item|body))|faq|answer"
-    r"|spoiler|read-?more|(?:toggle|callout|admonition|details)[-_]*content)",
+    r"accordion|collaps|expand(?:er|able)|(?<![a-z])(?:tabs?(?:[-_]*(?:pane|panel|content|item|body))|faq|answer"
+    r"|spoiler|(?:read|show)-?more|(?:toggle|callout|admonition|details)[-_]*content)",
     re.I,
 )
-_NOT_CONTENT_NAME = re.compile(r"nav|menu|modal|dropdown|form", re.I)
+_NOT_CONTENT_NAME = re.compile(
+    r"nav|menu|modal|dropdown|(?<![a-z])form(?!at)|cart|search|drawer", re.I
+)
+_MAX_NAMES_LENGTH = 400
+_MIN_CATALOGUE_ITEMS = 4
+_PRICE = re.compile(r"[$€£¥₹]\s?\d|\d\s?€")
 _MAX_SCRIPT_NOTICE_LENGTH = 500
 _SCRIPT_NOTICE = re.compile(r"java\s?script|\bJS\b", re.I)
 
@@ -89,5 +95,15 @@ def _unfolds(element: Element) -> bool:
         return True
     if element.tag not in BLOCK_TAGS or is_for_screen_readers(element):
         return False
-    names = f"{element.get('class', '')} {element.get('id', '')}"
-    return _FOLDED_NAME.search(names) is not None and _NOT_CONTENT_NAME.search(names) is None
+    names = " ".join(v for k, v in element.items() if k in ("class", "id") or k.startswith("data-"))
+    if _NOT_CONTENT_NAME.search(names[:_MAX_NAMES_LENGTH]):
+        return False
+    return bool(_FOLDED_NAME.search(names[:_MAX_NAMES_LENGTH])) or _is_catalogue(element)
+
+
+def _is_catalogue(element: Element) -> bool:
+    """Shops hide their grid of goods until a script has sorted or filtered it."""
+    images = list(islice(element.iter("img"), _MIN_CATALOGUE_ITEMS))
+    if len(images) < _MIN_CATALOGUE_ITEMS:
+        return False
+    return len(_PRICE.findall(text_of(element))) >= _MIN_CATALOGUE_ITEMS

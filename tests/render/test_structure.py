@@ -164,3 +164,9 @@ def test_plain_text_has_no_markup_targets_or_alt_text():
 )
 def test_word_count(text, count):
     assert page_of(f"<p>{text}").metadata.word_count == count
+
+
+@pytest.mark.parametrize(("name", "count"), [("results", 4), ("mini-cart", 0)])
+def test_goods_that_wait_for_a_script_are_shown(name, count):
+    html = f"<p>Shop</p><div class={name} hidden>{'<p><img src=a.png> Mug $5' * 4}</div>"
+    assert markdown_of(html).count("Mug") == count

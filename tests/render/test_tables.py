@@ -101,3 +101,13 @@ def test_huge_spans_do_not_blow_up_the_output():
     content = page_of(f"<table><tr><th>A<th>B{rows}</table>").content
     assert content.plain_text.count("b") == 2000
     assert len(content.markdown) < len(rows)
+
+
+def test_title_row_goes_above_the_table():
+    html = "<table><tr><th colspan=2>Sizes<tr><th>A<th>B<tr><td>1<td>2</table>"
+    assert markdown_of(html) == "Sizes\n\n| A | B |\n| --- | --- |\n| 1 | 2 |"
+
+
+def test_single_column_of_entries_becomes_a_list():
+    html = "<table><thead><tr><th>Function</thead>" + "<tr><td><p>f()<p>Does it." * 2
+    assert markdown_of(html) == "Function\n\n- f()\n\n  Does it.\n- f()\n\n  Does it."

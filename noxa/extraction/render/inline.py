@@ -4,7 +4,9 @@ from __future__ import annotations
 
 import re
 import unicodedata
-from itertools import takewhile
+from collections.abc import Iterator
+from itertools import groupby, takewhile
+from typing import Any
 
 from noxa.extraction.nodes import (
     Checkbox,
@@ -107,7 +109,7 @@ def _backslashed(match: re.Match[str]) -> str:
 
 
 def _write(
-    nodes: list[Inline], within: tuple[str, ...], dollars: bool, is_simple: bool = True
+    nodes: list[Inline], within: tuple[str, ...], dollars: bool, may_be_simple: bool = True
 ) -> str:
     """`within` names the styles, and "link", that are open around the nodes.
 
@@ -119,14 +121,14 @@ def _write(
             return _escape(only, dollars, in_link)
         if type(only) is InlineCode:
             return _code_span(only.code)
-    if within or not is_simple:
-        nodes = _simplified(nodes, within)
+    if within or not may_be_simple:
+        nodes, may_be_simple = _simplified(nodes, within), False
     parts: list[str] = []
     delimited: list[tuple[int, Styled]] = []
     previous: type | None = None
     for node in nodes:
-        if is_simple and (type(node) is previous or not node):
-            return _write(nodes, within, dollars, is_simple=False)
+        if may_be_simple and (type(node) is previous or not node):
+            return _write(nodes, within, dollars, may_be_simple=False)
         if type(node) is str:
             part = node if _SUSPECT.search(node) is None else _escape(node, dollars, in_link)
             if previous is FootnoteReference and part[0] in "(:":
@@ -175,23 +177,30 @@ def _bare_link(url: str) -> str:
 def _simplified(nodes: list[Inline], within: tuple[str, ...]) -> list[Inline]:
     """The nodes with like neighbours joined, and no style or link inside its own kind."""
     simple: list[Inline] = []
-    pending = nodes[::-1]
-    while pending:
-        node = pending.pop()
-        last = simple[-1] if simple else None
-        if (type(node) is Styled and node.style in within) or (
-            type(node) is Hyperlink and "link" in within
-        ):
-            pending += node.children[::-1]
-        elif type(node) is str and type(last) is str:
-            simple[-1] = last + node
-        elif type(node) is InlineCode and type(last) is InlineCode:
-            simple[-1] = InlineCode(last.code + node.code)
-        elif type(node) is Styled and type(last) is Styled and node.style == last.style:
-            simple[-1] = Styled(node.style, last.children + node.children)
-        elif node:
-            simple.append(node)
+    for _, group in groupby(_unwrapped(nodes, within), _kind):
+        like: list[Any] = list(group)
+        match like[0]:
+            case str():
+                simple.append("".join(like))
+            case InlineCode():
+                simple.append(InlineCode("".join(node.code for node in like)))
+            case Styled(style):
+                simple.append(Styled(style, [child for node in like for child in node.children]))
+            case _:
+                simple += like
     return simple
+
+
+def _unwrapped(nodes: list[Inline], within: tuple[str, ...]) -> Iterator[Inline]:
+    for node in nodes:
+        if (type(node) is Styled or type(node) is Hyperlink) and _kind(node) in within:
+            yield from _unwrapped(node.children, within)
+        elif node:
+            yield node
+
+
+def _kind(node: Inline) -> object:
+    return node.style if type(node) is Styled else "link" if type(node) is Hyperlink else type(node)
 
 
 def _code_span(code: str) -> str:

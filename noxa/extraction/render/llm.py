@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import re
+from itertools import groupby
 
 from noxa.extraction.nodes import (
     Block,
@@ -11,6 +12,7 @@ from noxa.extraction.nodes import (
     Hyperlink,
     Inline,
     ItemList,
+    LineBreak,
     Paragraph,
     Picture,
     Quote,
@@ -129,12 +131,10 @@ class _Condenser:
 
     def _line(self, nodes: list[Inline]) -> list[Inline]:
         line: list[Inline] = []
-        for node in self._bare(nodes):
-            if type(node) is str and line and type(line[-1]) is str:
-                line[-1] = _SPACES.sub(" ", line[-1] + node)
-            else:
-                line.append(node)
-        return line if write_inline(line).strip() else []
+        for is_text, group in groupby(self._bare(nodes), lambda node: type(node) is str):
+            line += [_SPACES.sub(" ", "".join(map(str, group)))] if is_text else group
+        is_blank = all(type(n) is LineBreak or (type(n) is str and n.isspace()) for n in line)
+        return [] if is_blank else line
 
     def _bare(self, nodes: list[Inline]) -> list[Inline]:
         bare: list[Inline] = []
@@ -146,7 +146,7 @@ class _Condenser:
                 bare += self._bare(node.children)
             elif type(node) is Styled:
                 # Struck-out and raised text would change its meaning without the mark.
-                bare.append(Styled(node.style, self._bare(node.children)))
+                bare += [Styled(node.style, line)] if (line := self._line(node.children)) else []
             elif type(node) is not Picture:
                 bare.append(node)
         return bare
@@ -158,7 +158,7 @@ class _Condenser:
 
 
 def _figure_with_label(first: Block, second: Block) -> Paragraph | None:
-    """ "10M+" and "downloads", set as two blocks for the look of it, as one line."""
+    """A figure and its label ("10M+", "downloads") that only the design sets in two blocks."""
     match first, second:
         case (Paragraph([str(figure)]) | Heading(_, [str(figure)]), Paragraph([str(label)])):
             is_label = len(label) <= _MAX_LABEL_LENGTH and label[:1].isalpha() and label[-1] != "."

@@ -48,6 +48,7 @@ class Notes:
         self._taken: set[str] = set()
         self._unread: dict[Element, str] = {}
         self._notes_by_target: dict[Element, Element | None] = {}
+        self._parted: set[Element] = set()
         self._is_in_note = False
 
     def read_mark(self, link: Element, href: str, text: str) -> bool:
@@ -62,6 +63,7 @@ class Notes:
         if target is None or (address and not self._is_own_page(href) and not _names_note(link)):
             return False
         if target not in self._notes_by_target:
+            self._part_shared_paragraph(target)
             self._notes_by_target[target] = _note_at(target)
         return self._refer(link, self._notes_by_target[target], mark[1])
 
@@ -93,6 +95,12 @@ class Notes:
             self._walker.skipping = False
             for note in list(self._unread):
                 self._read_note(self._walker, note)
+
+    def _part_shared_paragraph(self, target: Element) -> None:
+        paragraph = target.getparent()
+        if paragraph is not None and target.tag == "a" and paragraph not in self._parted:
+            self._parted.add(paragraph)
+            _give_each_line_a_block(paragraph)
 
     def _wrapper_start(self) -> int:
         return self._walker.wrappers[-1].start if self._walker.wrappers else 0
@@ -238,8 +246,6 @@ def _note_at(target: Element) -> Element | None:
     if target.tag in BLOCK_TAGS or len(text_of(target).strip()) > 12:
         note: Element | None = target
     else:
-        if (paragraph := target.getparent()) is not None and target.tag == "a":
-            _give_each_line_a_block(paragraph)
         note = _block_opened_by(target)
     if note is not None and note.tag == "dt":
         note = note.getnext()

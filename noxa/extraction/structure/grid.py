@@ -41,7 +41,7 @@ def build_grid(rows: list[Row]) -> list[Block] | None:
     if slots is None:
         return None
     title: list[Block] = []
-    if len(rows) > 2 and _is_banner(slots[0]) and _is_header(rows[1]):
+    if len(rows) > 1 and _is_banner(slots[0]) and any(map(_is_header, rows[:2])):
         title, rows, slots = slots[0][0].blocks, rows[1:], slots[1:]
     header_count = _count_header_rows(rows, slots)
     body = _body(slots[header_count:])

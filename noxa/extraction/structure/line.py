@@ -136,8 +136,10 @@ def _as_line(block: Block, gap: Inline) -> list[Inline]:
             return joined(
                 [["- " if first is None else f"{first + n}. ", *item] for n, item in items], gap
             )
-        case Quote() | Footnote():
+        case Quote():
             return flatten(block.blocks, gap)
+        case Footnote():
+            return [f"[{block.label}] ", *flatten(block.blocks, gap)]
         case Table():
             return joined([joined(row, " | ") for row in block.rows], gap)
     return []

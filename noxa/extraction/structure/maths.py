@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import re
+from itertools import islice
 from urllib.parse import unquote, unquote_plus
 
 from noxa.extraction.nodes import InlineMath, Math
@@ -25,8 +26,8 @@ _TEX_PARAMETER = re.compile(r"[?&](?:latex|chl|tex|math|formula)=([^&]+)")
 def math_role(element: Element) -> Handler | None:
     """The element is one formula, or the typeset copy of the TeX script after it."""
     if "MathJax" in element.get("class", "") and not (element.tail or "").strip():
-        following = next(element.itersiblings("script"), None)
-        if following is not None and following.get("type", "").startswith("math/tex"):
+        following = islice(element.itersiblings(), 2)
+        if any(sibling.get("type", "").startswith("math/tex") for sibling in following):
             return Walker.ignore
     return read_formula if _tex(element) else None
 
@@ -83,11 +84,8 @@ def _tex(element: Element) -> str | None:
             mathml_to_tex(formulas[0]) if annotation is None else text_of(annotation)
         )
     # Sphinx puts the number of an equation beside its TeX.
-    parts = (
-        ("" if part.get("class") == "eqno" else text_of(part)) + (part.tail or "")
-        for part in element
-    )
-    return delimited_tex((element.text or "") + "".join(parts))
+    numbers = [part for part in element if part.get("class") == "eqno"]
+    return delimited_tex(text_of(element).replace(text_of(numbers[0]) if numbers else "", "", 1))
 
 
 def _has_prose(element: Element, formula: Element) -> bool:

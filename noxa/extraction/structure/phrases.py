@@ -25,7 +25,7 @@ _MAX_MARK_LENGTH = 12
 _STYLABLE = frozenset({str, Hyperlink, Styled, InlineCode, InlineMath})
 _COPY_LABEL = re.compile(r"(?:copy|copied|kopieren|copier|copiar|复制|コピー)(?:\W.{0,20})?", re.I)
 _MAX_BUTTON_LABEL_WORDS = 4
-_PROSE_TAGS = frozenset({"p", "dt", "span", "font", "em", "i", "b", "strong"})
+_PROSE_TAGS = frozenset({"p", "dt", "font", "em", "i", "b", "strong"})
 # Where two texts that touch would fuse into a word that neither holds: "2023" and "5 min".
 _FUSED = re.compile(r"\w[^\W_]\0(?:[A-ZÀ-Þ$€£].|\d.)|\d\0[^\W\d_]{3}|\w:\0\w")
 _VIDEO_EMBEDS = [

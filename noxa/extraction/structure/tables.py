@@ -8,12 +8,12 @@ from collections import Counter
 from msgspec import Struct
 
 from noxa.extraction.characters import one_line
-from noxa.extraction.nodes import Block, Code, Heading, Math, Paragraph, Table
+from noxa.extraction.nodes import Block, Code, Heading, ItemList, Math, Paragraph, Table
 from noxa.extraction.parsing import Element, text_of
 from noxa.extraction.render.text import plain_line, plain_text
 from noxa.extraction.structure.grid import Cell, Row, build_grid
 from noxa.extraction.structure.line import flatten, joined
-from noxa.extraction.structure.walker import Walker
+from noxa.extraction.structure.walker import MAX_NESTING, Walker
 from noxa.extraction.tags import is_for_screen_readers
 
 _SPAN = re.compile(r"\s*(\d{1,6})")
@@ -54,7 +54,13 @@ def read_table(walker: Walker, element: Element) -> None:
     rows.sort(key=lambda row: row.section == "tfoot")
     is_layout = element.get("role") in ("presentation", "none") or _is_layout(rows)
     grid = None if is_layout else build_grid(rows)
-    walker.blocks += _dissolved(rows) if grid is None else grid
+    if grid is not None:
+        walker.blocks += grid
+    elif walker.nesting < MAX_NESTING and _is_column_of_entries(rows):
+        walker.blocks += rows[0].cells[0].blocks
+        walker.blocks.append(ItemList([row.cells[0].blocks for row in rows[1:]]))
+    else:
+        walker.blocks += _dissolved(rows)
 
 
 def read_row(walker: Walker, element: Element) -> None:
@@ -116,6 +122,14 @@ def _is_headed_column(rows: list[Row]) -> bool:
     cells = [cell for row in rows for cell in row.cells]
     is_simple = all(len(cell.blocks) < 2 and _is_value(cell.blocks) for cell in cells)
     return len(rows) > 1 and cells[0].is_header and bool(cells[0].blocks) and is_simple
+
+
+def _is_column_of_entries(rows: list[Row]) -> bool:
+    """One headed column with a few paragraphs in each cell, which only a list keeps together."""
+    if len(rows) < 3 or rows[0].section != "thead" or any(len(row.cells) > 1 for row in rows):
+        return False
+    cells = [row.cells[0].blocks for row in rows]
+    return all(cells) and all(type(b) in (Paragraph, Code) for blocks in cells for b in blocks)
 
 
 def _is_value(blocks: list[Block]) -> bool:

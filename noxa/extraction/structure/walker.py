@@ -102,7 +102,8 @@ class Walker:
         if self.line:
             self.flush()
         outer = self.blocks
-        self.blocks = inner = []
+        inner: list[Block] = []
+        self.blocks = inner
         self.skipping = element in self.selection.dropped_opening_runs
         self.children(element)
         if self.line:
