@@ -43,7 +43,7 @@ class Sheet:
         self.links: dict[int, dict[int, str]] = {}
         for (row, column), href in links.items():
             self.links.setdefault(row, {})[column] = href
-        self._spare_slots = _FREE_SLOTS + _MAX_SLOTS_PER_VALUE * sum(map(_count, rows))
+        self._slots, self._values = 0, sum(map(_count, rows))
 
     def blocks(self) -> list[Block]:
         is_filled = [bool("".join(row).strip()) for row in self.rows]
@@ -79,7 +79,7 @@ class Sheet:
 
     def _opens_table(self, run: list[int], header: list[str]) -> bool:
         wide = [row for index in run[:_MAX_TITLE_ROWS] if _count(row := self.rows[index]) > 1]
-        if len(wide) < 2 or not _is_header(wide[0]):
+        if len(wide) < 2 or not is_header(wide[0]):
             return not wide and len(run) > 0 and not header
         has_figures = any(_FIGURE.fullmatch(value) for value in wide[1])
         return has_figures or _extent(wide[0]) != _extent(header)
@@ -109,7 +109,7 @@ class Sheet:
         # A label and its value, such as "Exported:" and a date, above the real header.
         later = (self.rows[index] for index in indexes[position + 1 : _MAX_TITLE_ROWS + 1])
         first_full = next((other for other in later if _count(other) * 2 > width), [])
-        return _count(row) == 2 and _is_header(first_full)
+        return _count(row) == 2 and is_header(first_full)
 
     def _paragraphs(self, indexes: list[int]) -> list[Block]:
         return [Paragraph(joined(self._cells(index), " ")) for index in indexes]
@@ -121,7 +121,7 @@ class Sheet:
         for row in grid:
             row += [[]] * (width - len(row))
         used = [any(column) for column in zip_longest(*grid)]
-        has_header = _is_header(self.rows[indexes[0]], is_first=True)
+        has_header = is_header(self.rows[indexes[0]], is_first=True)
         if self.spans:
             self._repeat_merged(grid, indexes, used)
             if has_header and (depth := self._header_depth(indexes)) > 1:
@@ -165,24 +165,24 @@ class Sheet:
             spans, below = self.spans.get(indexes[depth - 1], ()), self.rows[indexes[depth]]
             is_group = any(_count(below[span.left : span.right + 1]) > 1 for span in spans)
             is_tall = any(span.bottom >= indexes[depth] for span in spans)
-            if not (is_group and (is_tall or _is_header(below))):
+            if not (is_group and (is_tall or is_header(below))):
                 break
             depth += 1
         return depth
 
     def _spend(self, slots: int) -> None:
-        self._spare_slots -= slots
-        if self._spare_slots < 0:
-            raise too_sparse()
+        self._slots += slots
+        check_density(self._slots, self._values)
 
 
 def lay_out(rows: list[list[str]]) -> list[Block]:
     return Sheet(rows, [], {}).blocks()
 
 
-def too_sparse() -> Unextractable:
-    cause = f"over {_MAX_SLOTS_PER_VALUE} empty cells for each value"
-    return Unextractable("too_large", f"The values lie so far apart that a table needs {cause}.")
+def check_density(slots: int, values: int) -> None:
+    if slots > _FREE_SLOTS + _MAX_SLOTS_PER_VALUE * values:
+        cause = f"over {_MAX_SLOTS_PER_VALUE} empty cells for each value"
+        raise Unextractable("too_large", f"The values lie so far apart that a table needs {cause}.")
 
 
 def _count(row: list[str]) -> int:
@@ -194,7 +194,7 @@ def _extent(row: list[str]) -> tuple[int, int]:
     return filled[0], filled[-1]
 
 
-def _is_header(row: list[str], is_first: bool = False) -> bool:
+def is_header(row: list[str], is_first: bool = False) -> bool:
     """Names and years head columns. A first row gets the benefit of the doubt."""
     values = [value.strip() for value in row if value]
     figures = [value for value in values if _FIGURE.fullmatch(value)]

@@ -11,11 +11,14 @@ from urllib.parse import unquote
 from lxml import etree
 
 from noxa.extraction.documents.detect import unsupported
-from noxa.extraction.documents.document import corrupt
+from noxa.extraction.documents.document import corrupt, telling
 from noxa.extraction.parsing import Element
 from noxa.extraction.source import Unextractable
 from noxa.limits import MAX_UNPACKED_OFFICE_BYTES, MEGABYTE
 from noxa.page import Metadata
+
+# The namespace of the attributes that name a relationship.
+R = "{http://schemas.openxmlformats.org/officeDocument/2006/relationships}"
 
 # "Strict Open XML" is the same format in other namespaces.
 _STRICT_NAMESPACES = {
@@ -115,9 +118,9 @@ class Package:
         if core is None:
             return Metadata()
         return Metadata(
-            title=core.findtext("{*}title") or None,
-            description=core.findtext("{*}description") or core.findtext("{*}subject") or None,
-            author=core.findtext("{*}creator") or None,
-            published_date=core.findtext("{*}created") or None,
-            language=core.findtext("{*}language") or None,
+            title=telling(core.findtext("{*}title")),
+            description=telling(core.findtext("{*}description") or core.findtext("{*}subject")),
+            author=telling(core.findtext("{*}creator")),
+            published_date=(core.findtext("{*}created") or "")[:10] or None,
+            language=telling(core.findtext("{*}language")),
         )

@@ -1,0 +1,1 @@
+"""PDF: from drawn text, by way of lines and columns, to paragraphs and tables."""

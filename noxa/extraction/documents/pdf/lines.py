@@ -1,0 +1,137 @@
+"""Runs of text to phrases, which no wide gap divides, and phrases to rows."""
+
+from __future__ import annotations
+
+import re
+from bisect import bisect_left
+from collections.abc import Iterable
+from itertools import pairwise
+from operator import attrgetter
+
+from msgspec import Struct
+
+from noxa.extraction.documents.pdf.drawing import CELL_GAP, WORD_GAP, Run
+from noxa.extraction.documents.pdf.scripts import has_right_to_left, in_reading_order
+
+BULLETS = "•◦▪▫■□●○‣⁃∙·–-*➢➤►▶✓✔◆◇❖§"
+_MARKER = re.compile(rf"[{re.escape(BULLETS)}o\ufffd]|\(?(?:\d{{1,3}}|[a-zA-Z]|[ivx]{{1,4}})[.)]")
+_MAX_MARKER_GAP = 3.5
+_CURRENCIES = frozenset("$€£¥")
+
+Rules = list[tuple[float, float, float]]
+
+
+class Phrase(Struct, gc=False):
+    runs: list[Run]
+    text: str
+    left: float
+    right: float
+    # The baseline and the size of most of its text.
+    y: float
+    size: float
+    # Its place in the order in which the page was drawn.
+    order: int
+
+    @classmethod
+    def of(cls, runs: list[Run], order: int) -> Phrase:
+        main = runs[0] if len(runs) == 1 else _main_run(runs)
+        text = runs[0].text + "".join(gap(a, b) + b.text for a, b in pairwise(runs))
+        if has_right_to_left(text):
+            text = in_reading_order(text)
+        right = max(run.right for run in runs)
+        return cls(runs, text, runs[0].left, right, main.y, main.size, order)
+
+    @classmethod
+    def joining(cls, phrases: list[Phrase]) -> Phrase:
+        if len(phrases) == 1:
+            return phrases[0]
+        runs = sorted((run for phrase in phrases for run in phrase.runs), key=attrgetter("left"))
+        return cls.of(runs, min(phrase.order for phrase in phrases))
+
+
+Row = list[Phrase]
+
+
+def gap(before: Run, after: Run) -> str:
+    """What stands between two runs of one line."""
+    distance = (after.left - before.right) / max(before.size, after.size)
+    return " " if distance > WORD_GAP or (after.follows_space and distance > -CELL_GAP) else ""
+
+
+def read_phrases(runs: list[Run], rules: Rules) -> list[Phrase]:
+    rules = sorted(rules)
+    groups: list[list[Run]] = []
+    for run in _without_overprints(runs):
+        if groups and _continues(groups[-1][-1], run, rules):
+            groups[-1].append(run)
+        else:
+            groups.append([run])
+    rows = in_rows(Phrase.of(group, order) for order, group in enumerate(groups))
+    return [phrase for row in rows for phrase in _closed_up(row, rules)]
+
+
+def in_rows(phrases: Iterable[Phrase]) -> list[Row]:
+    """The phrases by baseline from the top, and each row from the left."""
+    rows: list[Row] = []
+    anchor: Phrase | None = None
+    for phrase in sorted(phrases, key=attrgetter("y")):
+        if anchor is None or not _share_baseline(anchor, phrase):
+            rows.append([])
+            anchor = phrase
+        elif phrase.size > anchor.size * 1.2:
+            anchor = phrase
+        rows[-1].append(phrase)
+    for row in rows:
+        row.sort(key=attrgetter("left"))
+    return rows
+
+
+def _share_baseline(a: Phrase | Run, b: Phrase | Run) -> bool:
+    smaller, larger = sorted((a.size, b.size))
+    return abs(a.y - b.y) < min(0.5 * larger, 0.8 * smaller)
+
+
+def _main_run(runs: list[Run]) -> Run:
+    lengths: dict[float, int] = {}
+    for run in runs:
+        lengths[run.size] = lengths.get(run.size, 0) + len(run.text)
+    # A short word with a long index after it is still the main text.
+    return max(runs, key=lambda run: lengths[run.size] * min(run.size, runs[0].size * 1.5) ** 3)
+
+
+def _without_overprints(runs: list[Run]) -> Iterable[Run]:
+    """Bold type and shadows may be made by drawing the same text again, a hair to the side."""
+    last_seen: dict[str, Run] = {}
+    for run in runs:
+        twin, last_seen[run.text] = last_seen.get(run.text), run
+        reach = min(0.1 * run.size, (run.right - run.left) / 3)
+        if twin is None or abs(twin.left - run.left) >= reach or abs(twin.y - run.y) >= reach:
+            yield run
+
+
+def _continues(before: Run, after: Run, rules: Rules) -> bool:
+    distance = (after.left - before.right) / min(before.size, after.size)
+    if not -0.5 < distance < CELL_GAP or not _share_baseline(before, after):
+        return False
+    return distance < WORD_GAP or not _is_ruled_off(before.right, after.left, after.y, rules)
+
+
+def _is_ruled_off(left: float, right: float, y: float, rules: Rules) -> bool:
+    between = rules[bisect_left(rules, (left,)) : bisect_left(rules, (right,))]
+    return any(top < y - 3 and y < bottom for _, top, bottom in between)
+
+
+def _closed_up(row: Row, rules: Rules) -> Row:
+    """Join neighbours that were drawn out of order, and a list's marker with its item."""
+    groups = [[row[0]]]
+    for before, after in pairwise(row):
+        distance = (after.left - before.right) / min(before.size, after.size)
+        opens_item = len(groups[-1]) == 1 and _MARKER.fullmatch(before.text) and len(after.text) > 2
+        is_near = -1 < distance < CELL_GAP or (opens_item and distance < _MAX_MARKER_GAP)
+        # Accounts put the sign at the left of a cell and the amount at its right.
+        is_amount = before.text in _CURRENCIES and after.text.lstrip("(-")[:1].isdigit()
+        if (is_near or is_amount) and not _is_ruled_off(before.right, after.left, after.y, rules):
+            groups[-1].append(after)
+        else:
+            groups.append([after])
+    return [Phrase.joining(group) for group in groups]

@@ -1,0 +1,141 @@
+"""Find the tables among a region's rows, from the gaps that line up."""
+
+from __future__ import annotations
+
+from bisect import bisect_right
+from collections.abc import Iterator
+from itertools import pairwise
+
+from msgspec import Struct
+
+from noxa.extraction.documents.pdf.columns import in_bands
+from noxa.extraction.documents.pdf.lines import Phrase, Row
+
+# Distances between baselines, in units of the font's size.
+_MAX_ROW_DISTANCE = 3.6
+_MAX_WRAP_DISTANCE = 1.4
+_MAX_CELL_LINES = 12
+_MAX_COLUMNS = 60
+
+
+class Grid(Struct):
+    # By row and column, the lines of each cell.
+    cells: list[list[list[Phrase]]]
+
+
+def with_tables(rows: list[Row]) -> Iterator[Grid | Phrase]:
+    """The rows as tables where they are such, and else each as one line."""
+    start = 0
+    while start < len(rows):
+        end = _table_end(rows, start) if len(rows[start]) > 1 else start + 1
+        if end - start > 1 and (grid := _grid(rows[start:end])):
+            yield grid
+        else:
+            yield from map(Phrase.joining, rows[start:end])
+        start = end
+
+
+def _table_end(rows: list[Row], start: int) -> int:
+    end, last_wide, latest = start + 1, rows[start], max(p.order for p in rows[start])
+    for index in range(start + 1, len(rows)):
+        row, above = rows[index], rows[index - 1]
+        distance = (row[0].y - above[0].y) / max(row[0].size, above[0].size)
+        if distance > _MAX_ROW_DISTANCE or index - end > _MAX_CELL_LINES:
+            break
+        if len(row) > 1:
+            if _clashes(row, last_wide) and (distance > 2 or index > start + 1):
+                break
+            end, last_wide = index + 1, row
+            latest = max(latest, *(phrase.order for phrase in row))
+        elif _clashes(row, last_wide) or row[0].size > 1.15 * last_wide[0].size:
+            break
+        elif end == index and (
+            row[0].order < latest
+            or (distance < _MAX_WRAP_DISTANCE and row[0].left > last_wide[0].right)
+        ):
+            end = index + 1
+        elif row[0].left < last_wide[0].right and distance > 2.2:
+            break
+    return end
+
+
+def _clashes(row: Row, other: Row) -> bool:
+    """Whether a phrase of either row stands over two phrases of the other."""
+    return any(
+        phrase.left < a.right and b.left < phrase.right
+        for one, two in ((row, other), (other, row))
+        for a, b in pairwise(two[:_MAX_COLUMNS])
+        for phrase in one[:_MAX_COLUMNS]
+    )
+
+
+def _grid(rows: list[Row]) -> Grid | None:
+    wide = [row for row in rows if len(row) > 1]
+    # The first row may hold headers that span columns.
+    edges = _column_edges(wide[1:] if len(wide) > 2 and _clashes(wide[0], wide[1]) else wide)
+    if len(wide) < 2 or not 0 < len(edges) < _MAX_COLUMNS or _is_justified(wide):
+        return None
+    cells = []
+    for record in _records(rows, edges):
+        columns: list[list[Phrase]] = [[] for _ in range(len(edges) + 1)]
+        for phrase in (phrase for row in record for phrase in row):
+            columns[bisect_right(edges, phrase.left + 1)].append(phrase)
+        cells.append(columns)
+    return Grid(cells) if len(cells) > 1 else None
+
+
+def _column_edges(rows: list[Row]) -> list[float]:
+    """Where each column but the first begins."""
+    spans = sorted((phrase.left, phrase.right) for row in rows for phrase in row)
+    edges: list[float] = []
+    reach = spans[0][1] if spans else 0
+    for left, right in spans:
+        if left > reach + 1:
+            edges.append(left)
+        reach = max(reach, right)
+    return _without_split_columns(edges, rows)
+
+
+def _without_split_columns(edges: list[float], rows: list[Row]) -> list[float]:
+    """A header at the left of a column whose numbers stand at its right makes no second column."""
+    used: list[set[int]] = [set() for _ in range(len(edges) + 1)]
+    for number, row in enumerate(rows):
+        for phrase in row:
+            used[bisect_right(edges, phrase.left)].add(number)
+    kept: list[float] = []
+    current = used[0]
+    for edge, column in zip(edges, used[1:], strict=True):
+        if {0} in (current, column) and not current & column:
+            current = current | column
+        else:
+            kept.append(edge)
+            current = column
+    return kept
+
+
+def _is_justified(rows: list[Row]) -> bool:
+    """Justified lines in a narrow column have wide gaps too, but all of one small width."""
+    for row in rows:
+        gaps = [(after.left - before.right) / before.size for before, after in pairwise(row)]
+        if max(gaps) > 2.5 or max(gaps) - min(gaps) > 0.1 or any(" " in p.text for p in row):
+            return False
+    return len(rows) < 4 and not any(p.text[0].isdigit() for row in rows for p in row)
+
+
+def _records(rows: list[Row], edges: list[float]) -> list[list[Row]]:
+    """The lines of each of the table's rows. Cells are drawn whole, one after the other."""
+    bands = in_bands(rows)
+    if len(bands) < 2 or any(sum(len(row) > len(edges) for row in band) > 6 for band in bands):
+        bands = [[row] for row in rows]
+    records: list[list[Row]] = []
+    distances = [(below[0][0].y - above[-1][0].y) for above, below in pairwise(bands)]
+    for band, distance in zip(bands, [0, *distances], strict=True):
+        first = band[0]
+        is_close = distance < _MAX_WRAP_DISTANCE * first[0].size
+        is_closer = distance < 0.9 * max(distances)
+        is_tail = first[0].left + 1 >= edges[0] and (is_closer or len(first) == 1)
+        if records and is_close and (is_tail or (is_closer and len(first) == 1)):
+            records[-1] += band
+        else:
+            records.append(band)
+    return records

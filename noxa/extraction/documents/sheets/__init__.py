@@ -1,0 +1,1 @@
+"""XLSX, streamed a row at a time."""
