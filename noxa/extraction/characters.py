@@ -17,5 +17,7 @@ def without_controls(text: str) -> str:
 
 def one_line(text: str) -> str:
     """The text with single spaces for whitespace, none at its ends, and nothing invisible."""
+    if text.isprintable() and "  " not in text:
+        return text.strip()
     line = " ".join(text.split())
     return line if line.isprintable() else " ".join(_INVISIBLE.sub("", line).split())

@@ -25,7 +25,7 @@ from noxa.extraction.sparse import (
 )
 from noxa.extraction.structure.reader import read_blocks
 from noxa.extraction.urls import UrlResolver
-from noxa.extraction.visible import visible_words
+from noxa.extraction.visible import has_prose, visible_words
 from noxa.page import DomainData, Metadata, Page
 
 _NO_SELECTORS = "CSS selectors match nothing outside HTML, so this is the whole document."
@@ -96,11 +96,11 @@ def _fill_content(
     page: Page, root: Element, resolver: UrlResolver, options: ContentOptions
 ) -> None:
     body = next(root.iterchildren("body"))
-    words = visible_words(body, SPARSE_WORDS, counts_menus=False)
+    is_sparse = not has_prose(body, SPARSE_WORDS)
     # A challenge is known by the whole page, and most cheaply once its words are counted.
-    if tree_may_change := has_selectors(options) or words < SPARSE_WORDS:
-        _refuse_challenge(root, words)
-    is_sparse = words < SPARSE_WORDS and not reveal_hidden_page(body)
+    if tree_may_change := has_selectors(options) or is_sparse:
+        _refuse_challenge(root, word_count=0)
+    is_sparse = is_sparse and not reveal_hidden_page(body)
     if is_sparse and not options.include:
         has_islands = fill_from_scripts(body, resolver, page.structured_data)
         is_sparse = has_islands or visible_words(body, SPARSE_WORDS) < SPARSE_WORDS

@@ -10,40 +10,40 @@ from typing import Literal, TypeAlias
 from msgspec import Struct
 
 
-class Styled(Struct):
+class Styled(Struct, gc=False):
     style: Literal["emphasis", "strong", "strike", "superscript", "subscript"]
     children: list[Inline]
 
 
-class Hyperlink(Struct):
+class Hyperlink(Struct, gc=False):
     href: str
     children: list[Inline]
 
 
-class Picture(Struct):
+class Picture(Struct, gc=False):
     src: str
     alt: str
 
 
-class InlineCode(Struct):
+class InlineCode(Struct, gc=False):
     code: str
 
 
-class InlineMath(Struct):
+class InlineMath(Struct, gc=False):
     tex: str
 
 
-class FootnoteReference(Struct):
+class FootnoteReference(Struct, gc=False):
     label: str
 
 
-class Checkbox(Struct):
+class Checkbox(Struct, gc=False):
     """The box that opens an item of a task list."""
 
     is_checked: bool
 
 
-class LineBreak(Struct):
+class LineBreak(Struct, gc=False):
     pass
 
 
@@ -60,7 +60,7 @@ Inline: TypeAlias = (
 )
 
 
-class Heading(Struct):
+class Heading(Struct, gc=False):
     level: int
     children: list[Inline]
     # The fragment that leads to this heading in the source page.
@@ -69,54 +69,54 @@ class Heading(Struct):
     has_label: bool = False
 
 
-class Paragraph(Struct):
+class Paragraph(Struct, gc=False):
     children: list[Inline]
 
 
-class Code(Struct):
+class Code(Struct, gc=False):
     code: str
     language: str | None = None
 
 
-class Math(Struct):
+class Math(Struct, gc=False):
     tex: str
 
 
-class ItemList(Struct):
+class ItemList(Struct, gc=False):
     items: list[list[Block]]
     # The first number of a numbered list; None for bullets.
     start: int | None = None
 
 
-class Quote(Struct):
+class Quote(Struct, gc=False):
     blocks: list[Block]
     # The kind of admonition, such as "note" or "warning"; None for a quotation.
     callout: str | None = None
 
 
-class Table(Struct):
+class Table(Struct, gc=False):
     """A rectangular grid: every row has the same number of cells."""
 
     rows: list[list[list[Inline]]]
     has_header: bool = True
 
 
-class Footnote(Struct):
+class Footnote(Struct, gc=False):
     label: str
     blocks: list[Block]
 
 
-class Rule(Struct):
+class Rule(Struct, gc=False):
     pass
 
 
-class PageStart(Struct):
+class PageStart(Struct, gc=False):
     """Where a numbered page of a PDF begins, kept so that text can be cited."""
 
     number: int
 
 
-class Verbatim(Struct):
+class Verbatim(Struct, gc=False):
     """A stretch of a markdown, text or JSON file, which passes through untouched."""
 
     source: str

@@ -36,8 +36,8 @@ _SHOWN_ON_WIDE_SCREENS = re.compile(
 )
 _HIDING_STYLE = re.compile(r"(?<![\w-])(?:display\s*:\s*none|visibility\s*:\s*hidden)", re.I)
 _FOLDED_NAME = re.compile(
-    r"accordion|collaps|expand(?:er|able)|(?<![a-z])(?:tabs?(?:[-_]*(?:pane|panel|content|item|body))|faq|answer"
-    r"|spoiler|(?:read|show)-?more|(?:toggle|callout|admonition|details)[-_]*content)",
+    r"accordion|collaps|expand(?:er|able)|(?<![a-z])(?:faq|answer|spoiler|(?:read|show)-?more"
+    r"|tabs?[-_]*(?:pane|content|item|body)|(?:toggle|callout|admonition|details)[-_]*content)",
     re.I,
 )
 _NOT_CONTENT_NAME = re.compile(

@@ -2,9 +2,13 @@
 
 from __future__ import annotations
 
+from itertools import islice
+
 from noxa.extraction.parsing import Element
 from noxa.extraction.render.text import count_words
 from noxa.extraction.tags import UNSEEN_TAGS, is_hidden
+
+_PARAGRAPHS_TRIED = 20
 
 
 def visible_words(element: Element, at_most: int, *, counts_menus: bool = True) -> int:
@@ -27,6 +31,18 @@ def visible_words(element: Element, at_most: int, *, counts_menus: bool = True) 
         else:
             pending.pop()
     return min(count, at_most)
+
+
+def has_prose(body: Element, min_words: int) -> bool:
+    """Whether that many words are shown outside menus. An early paragraph usually settles it."""
+    for paragraph in islice(body.iter("p"), _PARAGRAPHS_TRIED):
+        if (paragraph.text or "").count(" ") < min_words:
+            continue
+        path = (paragraph, *paragraph.iterancestors())
+        is_shown = not any(e.tag in UNSEEN_TAGS or is_hidden(e) or is_menu(e) for e in path)
+        if is_shown and count_words(paragraph.text or "") >= min_words:
+            return True
+    return visible_words(body, min_words, counts_menus=False) == min_words
 
 
 def is_menu(element: Element) -> bool:

@@ -26,7 +26,8 @@ HIGHLIGHTERS = {
     + "</code></pre>",
     "chroma styles": "<pre><code>"
     + each(
-        "<span style=display:flex><span style=user-select:none>{n}</span><span>{line}\n</span></span>"
+        "<span style=display:flex><span style=user-select:none>{n}</span>"
+        "<span>{line}\n</span></span>"
     )
     + "</code></pre>",
     "shiki": "<pre><code>" + each("<span class=line>{line}</span>", "\n") + "</code></pre>",

@@ -148,8 +148,8 @@ def test_markdown_file_passes_through_and_gives_its_links():
 
 
 TAGS = """a a b blockquote br button caption code dd details div div dl dt em h1 h2 hr html body img
-input li main math mfrac mi mover msup noscript ol p p pre q script span span sub summary sup sup svg
-table td td template th thead tr tr ul""".split()
+input li main math mfrac mi mover msup noscript ol p p pre q script span span sub summary sup sup
+svg table td td template th thead tr tr ul""".split()
 ATTRIBUTES = [
     *[""] * 12,
     *"hidden id=a id=fn1 id=B:0 name=a href=#a href=#fn1 href=# href=/x href=javascript:x".split(),

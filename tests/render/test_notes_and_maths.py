@@ -72,7 +72,8 @@ def test_look_alikes_are_not_footnotes(html):
 SOURCE = "<annotation encoding=application/x-tex>x^{2}</annotation>"
 MATHJAX = "<script src=/mathjax.js></script>"
 FORMULAS = {
-    "katex": f"<span class=katex><span><math>{SOURCE}</math></span><span aria-hidden>x2</span></span>",
+    "katex": f"<span class=katex><span><math>{SOURCE}</math></span>"
+    "<span aria-hidden>x2</span></span>",
     "wiki": "<span class=mwe-math-element><span style=display:none>"
     r"<math alttext='{\displaystyle x^{2}}'></math></span><img src=x.svg alt=x2></span>",
     "mathml": "<math><msup><mi>x</mi><mn>2</mn></msup></math>",

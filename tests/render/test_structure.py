@@ -151,7 +151,8 @@ def test_caption_follows_its_image():
 
 def test_plain_text_has_no_markup_targets_or_alt_text():
     content = page_of(
-        "<h1>T</h1><p><b>a</b> <img src=i.png alt=alt> <a href=/x>b <code>c</code></a> 10<sup>6</sup>"
+        "<h1>T</h1><p><b>a</b> <img src=i.png alt=alt> <a href=/x>b <code>c</code></a>"
+        " 10<sup>6</sup>"
         "<ul><li>d<li>e</ul><table><tr><th>f<th>g<tr><td>1<td>2</table>"
     ).content
     assert content.plain_text == "T\n\na b c 10⁶\n\nd\ne\n\nf\tg\n1\t2"

@@ -42,7 +42,8 @@ _MARKUP = re.compile(
 _BRACKET = re.compile(r"\\.|[\[\]]")
 _CLOSING_DOLLAR = re.compile(r"(?<! )\$(?!\d)")
 _BACKTICKS = re.compile(r"`+")
-_URL_SUSPECT = re.compile(r"[\x00-\x20\x7f-\xa0()<>\\|`$]|&(?=#?\w+;)")
+_URL_SUSPECT = re.compile(r"[\x00-\x20\x7f-\xa0()<>\\|`&]")
+_ENTITY = re.compile(r"&#?\w+;")
 _PAIRED_PARENTHESES = re.compile(r"[^()]*(?:\([^()]*\)[^()]*)*")
 _PLAIN_URL = re.compile(r"https?://[!#%&'+-;=?-Z_a-z]+")
 _TAG_START = re.compile(r"<(?=[A-Za-z/!?])")
@@ -64,7 +65,8 @@ def write_url(url: str) -> str:
     """The URL as a link's destination."""
     if _URL_SUSPECT.search(url) is None:
         return url
-    kept = "$()" if _PAIRED_PARENTHESES.fullmatch(url) else "$"
+    kept = "" if _ENTITY.search(url) else "&"
+    kept += "()" if _PAIRED_PARENTHESES.fullmatch(url) else ""
 
     def replace(match: re.Match[str]) -> str:
         if (mark := match[0]) in kept:

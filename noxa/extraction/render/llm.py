@@ -131,8 +131,9 @@ class _Condenser:
 
     def _line(self, nodes: list[Inline]) -> list[Inline]:
         line: list[Inline] = []
-        for is_text, group in groupby(self._bare(nodes), lambda node: type(node) is str):
-            line += [_SPACES.sub(" ", "".join(map(str, group)))] if is_text else group
+        for kind, group in groupby(self._bare(nodes), type):
+            like = list(group)
+            line += [_SPACES.sub(" ", "".join(map(str, like)))] if kind is str else like
         is_blank = all(type(n) is LineBreak or (type(n) is str and n.isspace()) for n in line)
         return [] if is_blank else line
 

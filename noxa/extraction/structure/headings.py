@@ -56,6 +56,8 @@ def _anchor(heading: Element) -> str | None:
 def _name_inside(heading: Element) -> str | None:
     """Where the heading's permalink leads, or else the first target that it holds."""
     following = heading.getnext()
+    if not len(heading) and (following is None or following.tag != "a"):
+        return None
     is_bare_link = following is not None and following.tag == "a" and not text_of(following).strip()
     for link in [
         *heading.iter("a"),

@@ -6,7 +6,7 @@ import re
 from functools import lru_cache
 
 from noxa.extraction.nodes import Block, Rule
-from noxa.extraction.parsing import Element
+from noxa.extraction.parsing import Element, text_of
 from noxa.extraction.selected import Selection
 from noxa.extraction.structure import code, footnotes, lists, maths, phrases, quotes, tables
 from noxa.extraction.structure.headings import read_heading
@@ -63,6 +63,8 @@ def read_blocks(
         _root_handler(walker, root)(walker, root)
         walker.flush()
     walker.notes.finish()
+    # The two refer to each other, which would keep the whole tree alive until a collection.
+    del walker.notes, walker.claimed
     blocks = walker.blocks
     while blocks and type(blocks[-1]) is Rule:
         blocks.pop()
@@ -108,19 +110,19 @@ def _on_tags(handler: Handler, *tags: str) -> Role:
 
 def _ornament_role(element: Element) -> Handler | None:
     """Some themes give a permalink's class to a link round the whole heading."""
-    text = "".join(element.itertext()).strip()
+    if element.text in ("¶", "#"):
+        return Walker.ignore
+    text = text_of(element).strip()
     parent = element.getparent()
     in_heading = parent is not None and parent.tag in HEADING_TAGS
-    is_whole = parent is not None and in_heading and text == "".join(parent.itertext()).strip()
+    is_whole = parent is not None and in_heading and text == text_of(parent).strip()
     is_long = len(text) > _MAX_ORNAMENT_LENGTH and element.tag != "span"
     return None if is_whole or is_long or element.tag in BLOCK_TAGS else Walker.ignore
 
 
 def _newline_role(element: Element) -> Handler | None:
     if element.tag == "code":
-        return (
-            code.block_code_role(element) if "\n" in "".join(element.itertext()).strip() else None
-        )
+        return code.block_code_role(element) if "\n" in text_of(element).strip() else None
     has_newlines = element.tag in ("div", "p", "span") and "\n" in (element.text or "").strip()
     return phrases.read_with_newlines if has_newlines else None
 

@@ -20,7 +20,7 @@ _STYLE_WRAPPER = re.compile(r"\{\\(?:display|text)style\s(.*)\}", re.S)
 
 
 def typesets_text(root: Element) -> bool:
-    sources = "".join(script.get("src", "") for script in root.iter("script")).lower()
+    sources = "".join([script.get("src", "") for script in root.iter("script")]).lower()
     return "mathjax" in sources or "katex" in sources
 
 

@@ -68,10 +68,10 @@ class Walker:
         line = self.line
         if (text := element.text) and (line or not text.isspace()):
             line.append(text)
-        if not len(element):
+        if not (children := element[:]):
             return
         by_tag, by_attribute, claimed = self.rules.by_tag, self.rules.by_attribute, self.claimed
-        for child in element:
+        for child in children:
             if child in claimed:
                 handler = claimed[child]
             else:
