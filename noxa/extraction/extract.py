@@ -17,15 +17,10 @@ from noxa.extraction.render.content import write_content
 from noxa.extraction.render.text import plain_text
 from noxa.extraction.selected import Selection
 from noxa.extraction.source import ContentOptions, Extraction, Mode, Source, Unextractable
-from noxa.extraction.sparse import (
-    SPARSE_WORDS,
-    fill_from_scripts,
-    read_without_menus,
-    reveal_hidden_page,
-)
+from noxa.extraction.sparse import SPARSE_WORDS, complete_sparse_page, read_without_menus
 from noxa.extraction.structure.reader import read_blocks
 from noxa.extraction.urls import UrlResolver
-from noxa.extraction.visible import has_prose, visible_words
+from noxa.extraction.visible import has_prose
 from noxa.page import DomainData, Metadata, Page
 
 _NO_SELECTORS = "CSS selectors match nothing outside HTML, so this is the whole document."
@@ -98,22 +93,20 @@ def _fill_content(
     body = next(root.iterchildren("body"))
     is_sparse = not has_prose(body, SPARSE_WORDS)
     # A challenge is known by the whole page, and most cheaply once its words are counted.
-    if tree_may_change := has_selectors(options) or is_sparse:
+    if tree_may_change := is_sparse or has_selectors(options):
         _refuse_challenge(root, word_count=0)
-    is_sparse = is_sparse and not reveal_hidden_page(body)
     if is_sparse and not options.include:
-        has_islands = fill_from_scripts(body, resolver, page.structured_data)
-        is_sparse = has_islands or visible_words(body, SPARSE_WORDS) < SPARSE_WORDS
+        is_sparse = not complete_sparse_page(body, resolver, page.structured_data)
     included, page.error = narrow(root, options) if has_selectors(options) else (None, None)
-    if included is not None:
-        blocks = read_blocks(Selection(included), resolver)
-    else:
+    if included is None:
         blocks = _read_main_content(root, resolver, page.metadata, options.mode, is_sparse)
+    else:
+        blocks = read_blocks(Selection(included), resolver)
     content = write_content(blocks, page.metadata, options)
     if not tree_may_change:
         _refuse_challenge(root, page.metadata.word_count)
     if not content.markdown:
-        raise Unextractable("empty", _why_empty(options, page.error))
+        raise Unextractable("empty", page.error or _why_empty(root, options))
     page.content = content
 
 
@@ -160,9 +153,9 @@ def _under_title(blocks: list[Block], title: str | None) -> list[Block]:
     return [Heading(1, [title]), *blocks]
 
 
-def _why_empty(options: ContentOptions, complaint: str | None) -> str:
-    if complaint:
-        return complaint
+def _why_empty(root: Element, options: ContentOptions) -> str:
     if options.include or options.exclude:
         return "The selectors leave no text."
+    if root.find(".//frame") is not None:
+        return "The page is only a set of frames; crawl it to get the pages in them."
     return "The page has no text."

@@ -77,7 +77,9 @@ def _parse(markup: bytes) -> Element:
     if root is None:
         root = parser.makeelement("html")
     _gather_in_body(root)
-    _place_streamed_content(root)
+    if templates := list(root.iter("template")):
+        _open_shadow_roots(templates)
+        _place_streamed_content(root, templates)
     return root
 
 
@@ -163,9 +165,16 @@ def _gather_in_body(root: Element) -> None:
             frame.tag = "div"
 
 
-def _place_streamed_content(root: Element) -> None:
+def _open_shadow_roots(templates: list[Element]) -> None:
+    """A browser shows the content of such a template without any script."""
+    for template in templates:
+        if template.get("shadowrootmode") is not None:
+            template.tag = "span"
+
+
+def _place_streamed_content(root: Element, templates: list[Element]) -> None:
     """Do what React's inline scripts would: put each late segment where its placeholder is."""
-    for placeholder, segment in _streamed_pairs(root):
+    for placeholder, segment in _streamed_pairs(root, templates):
         ancestors = list(placeholder.iterancestors())
         del segment.attrib["hidden"]
         if segment not in ancestors and len(ancestors) + _height(segment) < MAX_DEPTH:
@@ -184,10 +193,10 @@ def _drop_fallback(placeholder: Element) -> None:
         fallback.append(sibling)
 
 
-def _streamed_pairs(root: Element) -> list[tuple[Element, Element]]:
+def _streamed_pairs(root: Element, templates: list[Element]) -> list[tuple[Element, Element]]:
     placeholders = {
         name.replace("B:", "S:").replace("P:", "S:"): template
-        for template in root.iter("template")
+        for template in templates
         if "B:" in (name := template.get("id", "")) or "P:" in name
     }
     if not placeholders:

@@ -42,7 +42,20 @@ def read_without_menus(body: Element, resolver: UrlResolver) -> list[Block]:
     return read_blocks(Selection([body], menus), resolver)
 
 
-def reveal_hidden_page(body: Element) -> bool:
+def complete_sparse_page(body: Element, resolver: UrlResolver, structured_data: list[Any]) -> bool:
+    """Bring out what the page keeps for its scripts to show.
+
+    Returns whether the result is an ordinary page, from which the content is still to be chosen.
+    Raises Unextractable for a shell that only running its scripts would fill.
+    """
+    if _reveal_hidden_page(body):
+        return True
+    if _fill_from_scripts(body, resolver, structured_data):
+        return False
+    return visible_words(body, SPARSE_WORDS) == SPARSE_WORDS
+
+
+def _reveal_hidden_page(body: Element) -> bool:
     """Show a page that is all there, in a wrapper that stays hidden until its scripts have run."""
     hidden = set(filter(is_hidden, body.iter(*BLOCK_TAGS)))
     outermost = [element for element in hidden if hidden.isdisjoint(element.iterancestors())]
@@ -59,11 +72,8 @@ def _could_be_page(element: Element) -> bool:
     return has_landmark and visible_words(element, SPARSE_WORDS) == SPARSE_WORDS
 
 
-def fill_from_scripts(body: Element, resolver: UrlResolver, structured_data: list[Any]) -> bool:
-    """Add to the page what its scripts hold, if that is more than it shows, and say if so.
-
-    Raises Unextractable for a shell that only running its scripts would fill.
-    """
+def _fill_from_scripts(body: Element, resolver: UrlResolver, structured_data: list[Any]) -> bool:
+    """Add to the page what its scripts hold, if that is more than it shows, and say if so."""
     from noxa.extraction.islands import read_islands
 
     root = body.getroottree().getroot()

@@ -65,6 +65,8 @@ def is_hidden(element: Element) -> bool:
             hides = name == "hidden" and value != "until-found"
         if hides:
             return not _unfolds(element)
+    if element.tag == "dialog":
+        return element.get("open") is None
     return element.tag == "noscript" and asks_for_scripts(element)
 
 

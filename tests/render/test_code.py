@@ -50,6 +50,9 @@ HIGHLIGHTERS = {
     + "<td class=code>"
     + each("<div class=line><code>{line}</code></div>").replace("  ", "&nbsp;&nbsp;")
     + "</table></div>",
+    "rehype prism": "<pre><code>"
+    + each("<span class='code-line line-number'>{line}\n</span>")
+    + "</code></pre>",
     "prettify list": f"<pre><ol class=linenums>{each('<li>{line}</li>')}</ol></pre>",
     "copy button": f"<pre><button>Copy</button><code>{PLAIN}</code></pre>",
     "code alone": f"<div><code>{PLAIN}</code></div>",
@@ -87,6 +90,14 @@ def test_numbers_that_are_code_stay():
         f"<span class=line><span>{n}</span><span> apples</span></span>\n" for n in (1, 2, 3)
     )
     assert markdown_of(f"<pre>{lines}</pre>") == "```\n1 apples\n2 apples\n3 apples\n```"
+
+
+def test_names_of_ornaments_never_take_code_away():
+    html = (
+        "<pre><span class='code-line line-number'>42\n</span><span class=line-number>}</span>\n"
+        "<span class=copy>copy</span>(<span style=user-select:none>-</span>1)</pre>"
+    )
+    assert markdown_of(html) == "```\n42\n}\ncopy(-1)\n```"
 
 
 def test_bar_above_the_code_goes():

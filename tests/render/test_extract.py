@@ -156,6 +156,7 @@ ATTRIBUTES = [
     *"src=a.png srcset=, alt=\\frac{ colspan=3 rowspan=0 start=-1 value=x reversed".split(),
     *"class=sidenote class=katex class=note class=line class=block class=sig role=heading".split(),
     *"class=headerlink class=cm-content class=flex type=math/tex display=block data-as=p".split(),
+    *"role=table role=row role=cell open".split(),
     "hidden id=S:0",
     "src=mathjax.js",
     "style=white-space:pre",

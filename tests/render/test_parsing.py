@@ -61,6 +61,12 @@ def test_any_depth_loses_nothing(opening, mode):
     assert mode == "auto" or text.count("level") == 3000
 
 
+@pytest.mark.parametrize("tag", ["summary", "dt", "h1", "ul", "li", "sup", "q", "code", "mrow"])
+def test_deepest_tree_that_is_kept_can_be_read(tag):
+    html = f"<{tag}>" * (MAX_DEPTH - 4) + "deep"
+    assert "deep" in page_of(html, format="llm", chunks=True, chunk_size=50).content.plain_text
+
+
 def test_structure_at_the_bottom_of_a_deep_branch_stays():
     html = "<div>" * 5000 + "<h2>A &amp; B</h2><script>if (a<b) x()</script><ul><li>a<br>b</ul>"
     assert markdown_of(html) == "## A & B\n\n- a\\\n  b"

@@ -42,6 +42,8 @@ def test_text(html, markdown):
     ("a<p class=hidden>x</p><p class='hidden md:block'>b</p>", "a\n\nb"),
     ("a<span class=sr-only>x</span> <span aria-hidden=true>b</span>", "a b"),
     ("<div role=tabpanel hidden>a</div><div class=accordion-body hidden>b</div>", "a\n\nb"),
+    ("a<dialog>x</dialog><dialog open>b</dialog>", "a\n\nb"),
+    ("<my-card><template shadowrootmode=open><p>a</p></template></my-card>", "a"),
     ("<div hidden=until-found>a</div>", "a"),
     ("a<noscript>Please enable JavaScript.</noscript><noscript><p>b</p></noscript>", "a\n\nb"),
     ("a<script>x</script><style>x</style><template>x</template><svg><text>x</text></svg>", "a"),
@@ -109,6 +111,8 @@ def test_deep_nesting_still_reads_back(opening):
     ("<a href='../a b(1).html'> x </a>", f"[x]({SITE}/a%20b(1).html)"),
     ("<base href=//cdn.test/v2/><a href=a>x</a>", "[x](https://cdn.test/v2/a)"),
     ("<a href=' JaVa&#9;script:alert(1)'><b>x</b></a> <a href=data:,a>y</a>", "**x** y"),
+    ("<a href=/a>a</a><a href=/b>b</a>", f"[a]({SITE}/a) [b]({SITE}/b)"),
+    ("<video controls><source src=/a.mp4></video><video src=/b.mp4></video>", f"<{SITE}/a.mp4>"),
     ("<a href=mailto:a@b.test>x</a><a href=/empty></a>", "[x](mailto:a@b.test)"),
     ("Wow!<a href=/a>[x]</a>", f"Wow\\![\\[x\\]]({SITE}/a)"),
     (

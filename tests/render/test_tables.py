@@ -50,6 +50,14 @@ def test_header_without_header_cells(first):
     assert grid_of(f"<tr>{first}<tr><td>Ann<td>95<tr><td>Bob<td>87")[0] == ["Name", "Score"]
 
 
+def test_table_made_of_roles():
+    head = "<div role=row><span role=columnheader>A</span><span role=columnheader>B</span></div>"
+    row = "<div role=row><span role=cell>1</span><span role=cell>2</span></div>"
+    assert (
+        markdown_of(f"<div role=table>{head}{row}</div>") == "| A | B |\n| --- | --- |\n| 1 | 2 |"
+    )
+
+
 def test_footer_comes_last():
     html = "<thead><tr><th>A<th>B</thead><tfoot><tr><td>Sum<td>3</tfoot><tbody><tr><td>x<td>3"
     assert grid_of(html) == [["A", "B"], ["x", "3"], ["Sum", "3"]]

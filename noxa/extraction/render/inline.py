@@ -23,7 +23,7 @@ _DELIMITERS = {"emphasis": "*", "strong": "**", "strike": "~~"}
 _TAGS = {"superscript": "sup", "subscript": "sub"}
 
 _SUSPECT = re.compile(r"[\\`*_\[\]<&~$]")
-# The ends of a text count as unsafe, since anything may stand next to them.
+# The ends of a text count as unsafe, since a delimiter may stand next to them.
 _MARKUP = re.compile(
     r"""[\\`*_\[\]<&~](?:
         (?<=`)
@@ -31,8 +31,8 @@ _MARKUP = re.compile(
       | (?<=\*)(?:(?<!\ \*)|(?!\ ))
       | (?<=_)(?<![^\W_]_)(?:(?<!\ _)|(?!\ ))
       | (?<=[^\W_]_)(?!_{0,8}[^\W_])
-      | (?<=\[)(?:(?![^^])|(?<=\^\[))
-      | (?<=\])(?![^(])
+      | (?<=\[)(?:(?=\^)|(?<=\^\[))
+      | (?<=\])(?=\()
       | (?<=<)(?=[A-Za-z/!?]|[^\s<>@]{0,64}@|$)
       | (?<=&)(?=\#?\w{1,32};)
       | (?<=~)(?:(?<![\ (]~)|(?![^~]))

@@ -24,6 +24,7 @@ _ORNAMENT_CLASS = re.compile(
     r"|hover-container|twoslash-popup-container|code-annotation-anchor)(?:[\s_]|$|-(?:btn|button|wrapper))",
     re.I,
 )
+_ORNAMENT_TEXT = re.compile(r"(?:\d[\d .:|]*)?|[$#%❯>]|>>>|C(?:opy|OPY)(?: [\w ]+)?")
 _LINE_CLASS = re.compile(r"(?:^|\s)(?:(?:code|token|ec|cm|highlight)[-_]+)?line(?:\s|$)")
 _UNSELECTABLE = re.compile(r"user-select\s*:\s*none")
 _LINE_STYLE = re.compile(r"display\s*:\s*(?:flex|block|table-row)")
@@ -206,11 +207,11 @@ class _Transcript:
         classes = element.get("class", "")
         if not (_is_ornament_class(classes) or _UNSELECTABLE.search(element.get("style", ""))):
             return False
-        # The same names also mark code that *has* line numbers or a copy button.
         if "hover" in classes or "popup" in classes or "toolbar" in classes:
             return True
-        text = one_line(text_of(element)).lower()
-        return not any(map(str.isalpha, text.removeprefix("copy").removesuffix(" code")))
+        # The same names also mark code that *has* line numbers or a copy button.
+        is_code = _LINE_CLASS.search(classes) or element.tag == "code"
+        return not is_code and _ORNAMENT_TEXT.fullmatch(one_line(text_of(element))) is not None
 
 
 def _is_line(element: Element) -> bool:

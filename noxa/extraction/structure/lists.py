@@ -92,7 +92,8 @@ def read_checkbox(walker: Walker, element: Element) -> None:
 def read_term(walker: Walker, element: Element) -> None:
     """A defined term or a disclosure's summary: a bold line above what it introduces."""
     blocks = walker.contained(element)
-    if len(blocks) == 1 and type(term := blocks[0]) is Paragraph:
+    # libxml2 nests terms whose end tags are left out, so more than one may be here.
+    if blocks and type(term := blocks[0]) is Paragraph:
         if "sig" in element.get("class", "").split() and (code := plain_line(term.children)):
             term.children = [InlineCode(code.removesuffix("[source]"))]
         term.children = emboldened(term.children)

@@ -1,4 +1,4 @@
-"""Inline elements: links, styles, line breaks, buttons and embedded videos."""
+"""Inline elements: links, styles, line breaks, buttons and embedded media."""
 
 from __future__ import annotations
 
@@ -42,7 +42,7 @@ _VIDEO_EMBEDS = [
 
 def read_span(walker: Walker, element: Element) -> None:
     line = walker.line
-    if line and (type(last := line[-1]) is not str or last[-1].isalnum() or last[-1] == ":"):
+    if line:
         _keep_apart(walker, element)
     if len(element):
         walker.children(element)
@@ -52,15 +52,22 @@ def read_span(walker: Walker, element: Element) -> None:
 
 def _keep_apart(walker: Walker, element: Element) -> None:
     """Put a space between neighbours that only a style sheet keeps from touching."""
+    if type(last := walker.line[-1]) is str and not (last[-1].isalnum() or last[-1] == ":"):
+        return
     previous = element.getprevious()
     if previous is None or previous.tail or (parent := element.getparent()) is None:
         return
-    if parent.tag in _PROSE_TAGS and not (element.tag == previous.tag == "a"):
+    if (parent.text or "").strip():
         return
-    if not (parent.text or "").strip() and _FUSED.search(
-        f"{text_of(previous)[-2:]}\0{text_of(element)[:3]}"
-    ):
+    are_two_links = element.tag == previous.tag == "a" and element.get("href") != previous.get(
+        "href"
+    )
+    if are_two_links or (parent.tag not in _PROSE_TAGS and _would_fuse(previous, element)):
         walker.line.append(" ")
+
+
+def _would_fuse(first: Element, second: Element) -> bool:
+    return _FUSED.search(f"{text_of(first)[-2:]}\0{text_of(second)[:3]}") is not None
 
 
 def style_reader(
@@ -70,6 +77,8 @@ def style_reader(
         return [Styled(style, nodes)] if any(type(n) in _STYLABLE for n in nodes) else nodes
 
     def read(walker: Walker, element: Element) -> None:
+        if walker.line and style == "strong":
+            _keep_apart(walker, element)
         if walker.wrappers and walker.is_inside(style):
             walker.children(element)
         elif len(element):
@@ -88,7 +97,7 @@ def read_link(walker: Walker, element: Element) -> None:
     if ("#" in href or walker.in_heading) and _is_mark(walker, element, href):
         return None
     line = walker.line
-    if line and type(line[-1]) is not str:
+    if line:
         _keep_apart(walker, element)
     url = walker.resolver.resolve(href)
     leads_nowhere = href in ("", "#") or (walker.in_heading and href[0] == "#")
@@ -189,3 +198,13 @@ def read_frame(walker: Walker, element: Element) -> None:
     for pattern, address in _VIDEO_EMBEDS:
         if (match := pattern.match(source)) and not walker.is_inside("link"):
             walker.add(Hyperlink(address.format(match[1]), []), " ")
+
+
+def read_player(walker: Walker, element: Element) -> None:
+    """A video or sound that the reader can play, unlike a moving backdrop, becomes its address."""
+    if element.get("controls") is None or walker.is_inside("link"):
+        return
+    source = next(filter(None, (e.get("src") for e in element.iter(element.tag, "source"))), None)
+    url = walker.resolver.resolve(source) if source else None
+    if url and url.startswith(("http://", "https://")):
+        walker.add(Hyperlink(url, []), " ")

@@ -96,6 +96,11 @@ def _read_noscript(walker: Walker, element: Element) -> None:
         walker.children(element)
 
 
+def _read_dialog(walker: Walker, element: Element) -> None:
+    if not is_hidden(element):
+        walker.block(element)
+
+
 def _hidden_role(element: Element) -> Handler | None:
     return Walker.ignore if is_hidden(element) else None
 
@@ -128,7 +133,14 @@ def _newline_role(element: Element) -> Handler | None:
 
 
 _paragraph_role = _on_tags(phrases.read_as_paragraph, "span")
-_heading_role = _on_tags(read_heading, "div", "p")
+_ARIA_ROLES = {
+    "heading": _on_tags(read_heading, "div", "p"),
+    "row": _on_tags(tables.read_aria_row, "div"),
+    **dict.fromkeys(["table", "grid"], _on_tags(tables.read_table, "div")),
+    **dict.fromkeys(
+        ["cell", "gridcell", "columnheader", "rowheader"], _on_tags(tables.read_cell, "div", "span")
+    ),
+}
 
 
 @lru_cache(maxsize=8192)
@@ -191,10 +203,12 @@ _RULES = Rules(
         **_each("del s strike", _read_strike),
         **_each("math mjx-container", maths.read_formula),
         **_each("img amp-img", read_image),
+        **_each("video audio", phrases.read_player),
         "a": phrases.read_link,
         "blockquote": quotes.read_quote,
         "br": phrases.read_break,
         "button": phrases.read_button,
+        "dialog": _read_dialog,
         "hr": _read_rule,
         "iframe": phrases.read_frame,
         "input": lists.read_checkbox,
@@ -213,6 +227,6 @@ _RULES = Rules(
         "style": _role_of_style,
         "hidden": lambda _: _hidden_role,
         "data-as": {"p": _paragraph_role}.get,
-        "role": {"heading": _heading_role}.get,
+        "role": _ARIA_ROLES.get,
     },
 )

@@ -38,7 +38,7 @@ class OpenTable(Struct):
                 cell.columns = min(max(int(match[1]), 1), _MAX_COLUMN_SPAN)
             elif name == "rowspan" and (match := _SPAN.match(value)):
                 cell.rows = int(match[1]) or _TO_LAST_ROW
-            elif name == "role" and value == "columnheader":
+            elif name == "role" and value in ("columnheader", "rowheader"):
                 cell.is_header = True
         self.rows[-1].cells.append(cell)
 
@@ -69,6 +69,10 @@ def read_row(walker: Walker, element: Element) -> None:
     parent = element.getparent()
     walker.open_table.rows.append(Row([], "tbody" if parent is None else str(parent.tag), parent))
     return walker.block(element)
+
+
+def read_aria_row(walker: Walker, element: Element) -> None:
+    (Walker.block if walker.open_table is None else read_row)(walker, element)
 
 
 def read_cell(walker: Walker, element: Element) -> None:
