@@ -69,7 +69,8 @@ def choice(request: str | None, schema: dict[str, Any] | None) -> str:
 
 def build(instruction: str, heading: str, text: str, schema: dict[str, Any] | None) -> Prompt:
     document = _DOCUMENT_TAG.sub("&lt;", heading + text)
-    return Prompt(f"{instruction}\n{_GUARD}", f"<document>\n{document}\n</document>", schema)
+    # Small models repeat the document unless the instruction comes after it.
+    return Prompt(_GUARD, f"<document>\n{document}\n</document>\n\n{instruction}", schema)
 
 
 def as_json(value: Any) -> str:

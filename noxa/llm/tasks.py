@@ -5,8 +5,6 @@ from __future__ import annotations
 from collections.abc import Awaitable, Callable
 from typing import Any
 
-from msgspec import structs
-
 from noxa.llm import prompts
 from noxa.llm.answers import read_json, read_prose
 from noxa.llm.errors import AnswerError, PromptTooLong
@@ -19,6 +17,8 @@ from noxa.page import Page
 MAX_PARTS = 200
 _MIN_PART_TOKENS = 100
 _MAX_HEADING_LENGTH = 200
+# llama.cpp enforces a schema, but not the plain JSON mode.
+_ANY_OBJECT = {"type": "object", "additionalProperties": True}
 
 
 class PageTask:
@@ -129,7 +129,8 @@ class PageTask:
         try:
             return read_json(await self._answer(prompt))
         except ValueError:
-            again = structs.replace(prompt, system=f"{prompt.system}\n{prompts.NOT_JSON}")
+            schema = _ANY_OBJECT if prompt.schema == {} else prompt.schema
+            again = Prompt(prompt.system, f"{prompt.user}\n{prompts.NOT_JSON}", schema)
         text = await self._provider.answer(again)
         try:
             return read_json(text)

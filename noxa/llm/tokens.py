@@ -1,4 +1,4 @@
-"""Count tokens without a tokenizer, erring high in every script, and cut text to a count."""
+"""Count tokens without a tokenizer, erring high in most scripts, and cut text to a count."""
 
 from __future__ import annotations
 
@@ -8,15 +8,18 @@ from collections.abc import Iterator
 # Twentieths of a token for each byte of UTF-8. A character's cost sits on its first byte.
 _UNIT = 20
 _COSTS = [
-    (range(0x80), 15),
-    (string.ascii_lowercase.encode(), 6),
-    (string.ascii_uppercase.encode(), 14),
+    (range(0x80), 16),
+    (string.punctuation.encode(), 11),
+    (string.ascii_lowercase.encode(), 9),
+    # Tokenizers favour English, and these letters tell it from other languages.
+    (b"cehnorst", 3),
+    (b"jkqxyz", 20),
     (string.digits.encode(), 18),
     (b" ", 2),
     (range(0xC2, 0xE0), 24),
     (range(0xD0, 0xD2), 13),  # Cyrillic
     (range(0xD4, 0xD7), 42),  # Armenian
-    (range(0xE0, 0xF0), 32),
+    (range(0xE0, 0xF0), 28),
     (b"\xe0", 40),  # Indic scripts, Thai
     (b"\xe1", 56),  # Burmese, Georgian, Ethiopic, Khmer
     (range(0xF0, 0xF8), 64),

@@ -115,7 +115,7 @@ class GeminiProvider(Provider):
         with (home / "prompt.txt").open("rb") as prompt_file:
             process = await asyncio.create_subprocess_exec(
                 *("gemini", "-m", self.model, "-o", "json"),
-                *("-p", "Do what the instructions above the document ask."),
+                *("-p", "Do what the instructions after the document ask."),
                 *("--admin-policy", home / "policy.toml"),
                 *("-e", "none", "--allowed-mcp-server-names", "none"),
                 *("--record-responses", home / _RESPONSES),

@@ -1,0 +1,1 @@
+"""The parts of the MCP server: its tools, and what keeps their replies within a budget."""
