@@ -5,7 +5,7 @@ from __future__ import annotations
 from copy import deepcopy
 
 from noxa.extraction.challenge import detect_challenge
-from noxa.extraction.characters import one_line
+from noxa.extraction.characters import json_without_controls, one_line
 from noxa.extraction.documents.detect import Kind, detect_kind
 from noxa.extraction.domain_type import classify
 from noxa.extraction.links import WEB_SCHEMES, document_links, refresh_target
@@ -66,7 +66,7 @@ def _extract_html(source: Source, options: ContentOptions, with_links: bool) -> 
     resolver = UrlResolver.for_document(root, source.url)
     metadata, structured_data = read_metadata(root, resolver, source.url)
     page = _new_page(source.url, "text/html", metadata)
-    page.structured_data = structured_data
+    page.structured_data = json_without_controls(structured_data)
     page.domain_data = DomainData(classify(root, source.url, structured_data))
     links = document_links(root, resolver) if with_links else []
     extraction = Extraction(page, links, refresh_target(root, resolver))

@@ -4,8 +4,10 @@ from collections import Counter
 import pytest
 
 from noxa.extraction import nodes
+from noxa.extraction.extract import extract
 from noxa.extraction.render.chunks import write_chunks
 from noxa.extraction.render.markdown import write_markdown
+from noxa.extraction.source import ContentOptions, Source
 from noxa.page import Metadata
 from tests.render.helpers import GFM, URL, page_of
 from tests.render.strategies import Documents
@@ -134,6 +136,14 @@ def test_markdown_files_are_split_like_pages():
     kinds = [GFM.parse(chunk.text)[0].type for chunk in chunk_blocks(blocks, 120)]
     assert len(kinds) > 6
     assert set(kinds) == {"fence", "table_open"}
+
+
+def test_code_inside_a_markdown_list_stays_fenced():
+    text = "1. Run:\n\n   ```sh\n" + "   make all\n" * 40 + "   ```\n"
+    options = ContentOptions(format="chunks", chunk_size=120)
+    chunks = extract(Source(text, URL, "text/markdown"), options).page.content.chunks
+    tokens = [token for chunk in chunks for token in GFM.parse(chunk.text)]
+    assert "".join(t.content for t in tokens if t.type == "fence") == "make all\n" * 40
 
 
 def test_long_paragraph_is_cut_between_sentences_and_never_inside_a_link():

@@ -140,6 +140,17 @@ def test_unsupported_content():
     assert (page.outcome, page.content_type) == ("unsupported", "image/png")
 
 
+@pytest.mark.parametrize(
+    "value",
+    [r'"a\u009b\u007f"', r'"\ud800"', "1" * 30, "1e999", "[" * 900 + "]" * 900, "[" * 5000],
+    ids=len,
+)
+def test_structured_data_can_be_stored_and_shown(value):
+    page = page_of(f'<script type=application/ld+json>{{"name": {value}}}</script><p>Text.')
+    assert page.ok
+    assert not CONTROL.search(msgspec.json.encode(page).decode())
+
+
 def test_markdown_file_passes_through_and_gives_its_links():
     text = "# Title\n\n*  odd   [spacing](/a#b)\n\n\n```js\nx\n```\n"
     extraction = extract(Source(text, URL, "text/markdown"), ContentOptions(), with_links=True)

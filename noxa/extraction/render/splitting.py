@@ -32,6 +32,7 @@ from noxa.extraction.render.markdown import (
     write_paragraph,
 )
 from noxa.extraction.render.packing import packed
+from noxa.extraction.render.text import TextWriter
 
 _MAX_LABEL_LENGTH = 80
 # With less room than this inside a fence or marker, the text is cut without it.
@@ -95,7 +96,7 @@ def _split_block(block: Block, markdown: str, size: int) -> list[str]:
         case Footnote():
             pieces = _split_hanging(f"{write_label(block.label)}: ", block.blocks, 4, size)
         case Verbatim():
-            pieces = _split_source(markdown, size)
+            pieces = _split_source(markdown, block.blocks, size)
     return pieces or _split_prose(markdown, size)
 
 
@@ -241,8 +242,8 @@ def _split_quote(quote: Quote, size: int) -> list[str]:
     return pieces
 
 
-def _split_source(source: str, size: int) -> list[str] | None:
-    """Cut a stretch of a markdown file that is one fenced block or one table."""
+def _split_source(source: str, meaning: list[Block], size: int) -> list[str] | None:
+    """Cut a stretch of a markdown file that is or holds code or a table."""
     lines = source.replace("\r\n", "\n").split("\n")
     if fence := _FENCE.match(lines[0]):
         is_closed = len(lines) > 1 and lines[-1].strip().startswith(fence[1])
@@ -250,4 +251,6 @@ def _split_source(source: str, size: int) -> list[str] | None:
         return _split_code(lines[0], code, fence[1], size)
     if len(lines) > 2 and _DELIMITER_ROW.fullmatch(lines[1]):
         return _split_table(lines, size)
-    return None
+    writer = TextWriter()
+    writer.blocks(meaning)
+    return split_blocks(meaning, size) if writer.code_blocks else None
