@@ -1,0 +1,150 @@
+"""The two steps of a brand analysis. The caller fetches between them."""
+
+from __future__ import annotations
+
+import re
+from collections import Counter
+from collections.abc import Iterator
+from typing import Any
+from urllib.parse import parse_qs, urlsplit
+
+from noxa.extraction.brand.cascade import apply_rules, declarations, resolved
+from noxa.extraction.brand.logos import find_logo, list_logos, manifest_icons, organisations
+from noxa.extraction.brand.palette import choose_palette
+from noxa.extraction.brand.result import Brand, Logo
+from noxa.extraction.brand.stylesheets import Rule, Stylesheets, holds
+from noxa.extraction.brand.survey import Survey
+from noxa.extraction.brand.values import colours_in, first_font, font_name
+from noxa.extraction.documents.decoding import decode_text
+from noxa.extraction.links import WEB_SCHEMES
+from noxa.extraction.metadata.declared import host_and_path
+from noxa.extraction.metadata.json_ld import Graph, text_value
+from noxa.extraction.metadata.loose_json import read_value
+from noxa.extraction.metadata.read import read_metadata
+from noxa.extraction.parsing import Element, decode, parse_html
+from noxa.extraction.source import Source
+from noxa.extraction.urls import UrlResolver
+from noxa.page import Metadata
+
+MAX_STYLESHEETS = 40
+
+_MAX_FONTS = 6
+_MIN_FONT_SHARE = 0.002
+# With so few rules a stylesheet is the site's own, and with so little text scripts draw the page.
+_FEW_RULES = 60
+_LITTLE_TEXT = 200
+_FONT_SERVICES = ("fonts.googleapis.com", "fonts.bunny.net")
+_TAGLINE = re.compile(r"\s[-–—|·•:]\s|:\s")
+
+
+def wanted_resources(page: Source, resources: list[Source]) -> list[str]:
+    """The stylesheets and the manifest that are needed and not yet among the resources."""
+    site = _Site(page, resources)
+    is_due = site.manifest_url is not None and site.manifest_url not in site.fetched
+    room = max(0, MAX_STYLESHEETS - len(resources))
+    return [
+        *([site.manifest_url] if site.manifest_url and is_due else []),
+        *site.css.missing[:room],
+    ]
+
+
+def analyse(page: Source, resources: list[Source]) -> Brand:
+    site = _Site(page, resources)
+    root, resolver, manifest = site.root, site.resolver, site.manifest()
+    metadata, structured_data = read_metadata(root, resolver, page.url)
+    graph = Graph(structured_data)
+    name = _name(metadata, graph, manifest)
+    shown_logo = find_logo(root, resolver, name)
+    rules = site.rules()
+    survey = Survey(apply_rules(root, rules, resolver.base), shown_logo)
+    is_telling = len(rules) <= _FEW_RULES or sum(survey.fonts.values()) < _LITTLE_TEXT
+    spare_colours, spare_fonts = _declared(rules if is_telling else [], survey)
+    logos = list_logos(root, resolver, shown_logo, survey.pictures, graph)
+    logos = _without_repeats(logos + manifest_icons(manifest, site.manifest_url))
+    return Brand(
+        name=name,
+        colors=choose_palette(survey, list(_theme_colours(root, manifest)), spare_colours),
+        fonts=_fonts(survey, [*spare_fonts, *_served_fonts(site.css.urls)]),
+        logos=logos,
+        logo_url=next((logo.url for logo in logos if logo.kind != "favicon"), None),
+        favicon_url=metadata.favicon,
+        og_image=metadata.image,
+    )
+
+
+class _Site:
+    def __init__(self, page: Source, resources: list[Source]) -> None:
+        self.root = parse_html(decode(page.body, page.content_type, page.url))
+        self.resolver = UrlResolver.for_document(self.root, page.url)
+        self.fetched = {resource.url or "": resource for resource in resources}
+        self.css = Stylesheets(self.root, self.resolver, self.fetched)
+        links = (
+            e for e in self.root.iter("link") if "manifest" in e.get("rel", "").lower().split()
+        )
+        urls = (self.resolver.resolve(href) for link in links if (href := link.get("href")))
+        self.manifest_url = next((u for u in urls if u and u.startswith(WEB_SCHEMES)), None)
+
+    def manifest(self) -> dict[str, Any]:
+        source = self.fetched.get(self.manifest_url or "-")
+        fields = read_value(decode_text(source.body)) if source else None
+        return fields if isinstance(fields, dict) else {}
+
+    def rules(self) -> list[Rule]:
+        return list(self.css.rules())
+
+
+def _name(metadata: Metadata, graph: Graph, manifest: dict[str, Any]) -> str | None:
+    owners = (text_value(owner.get("name")) for owner in organisations(graph))
+    host, path = host_and_path(metadata.url)
+    name = (
+        metadata.site_name
+        or next(filter(None, owners), None)
+        or text_value(manifest.get("name") or manifest.get("short_name"))
+        or (metadata.title if len(path) < 2 else None)
+    )
+    return _TAGLINE.split(name)[0] if name else host.removeprefix("www.") or None
+
+
+def _theme_colours(root: Element, manifest: dict[str, Any]) -> Iterator[str]:
+    for meta in root.iter("meta"):
+        if meta.get("name", "").lower() == "theme-color" and holds(meta.get("media", "")):
+            yield from colours_in(meta.get("content", "")[:200])
+    yield from colours_in(str(manifest.get("theme_color", ""))[:200])
+
+
+def _declared(rules: list[Rule], survey: Survey) -> tuple[Counter[str], list[str]]:
+    """The colours and fonts that the rules name, whether or not they apply to anything."""
+    colours: Counter[str] = Counter()
+    fonts: Counter[str | None] = Counter()
+    for declaration in (d for rule in rules for d in declarations(rule.content, rule.url)):
+        value = resolved(declaration.value, survey.variables)
+        if declaration.name == "font-family":
+            fonts[first_font(value, declaration.is_font_shorthand)] += 1
+        else:
+            colours.update(colours_in(value))
+    return colours, [font for font, _ in fonts.most_common() if font]
+
+
+def _fonts(survey: Survey, spare: list[str]) -> list[str]:
+    """Those that the text is set in or, where we see none, those that the page loads."""
+    least = _MIN_FONT_SHARE * sum(survey.fonts.values())
+    ranked = sorted(survey.fonts, key=lambda font: -survey.fonts[font])
+    spellings: dict[str, str] = {}
+    for font in [font for font in ranked if font and survey.fonts[font] >= least] or spare:
+        spellings.setdefault(font.lower(), font)
+    return list(spellings.values())[:_MAX_FONTS]
+
+
+def _served_fonts(urls: list[str]) -> Iterator[str]:
+    for url in urls:
+        if host_and_path(url)[0] in _FONT_SERVICES:
+            for families in parse_qs(urlsplit(url).query).get("family", ()):
+                names = (font_name(family.partition(":")[0]) for family in families.split("|"))
+                yield from filter(None, names)
+
+
+def _without_repeats(logos: list[Logo]) -> list[Logo]:
+    first: dict[str, Logo] = {}
+    for logo in logos:
+        first.setdefault(logo.url, logo)
+    return list(first.values())
