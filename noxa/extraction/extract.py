@@ -17,7 +17,7 @@ from noxa.extraction.render.content import write_content
 from noxa.extraction.render.text import plain_text
 from noxa.extraction.selected import Selection
 from noxa.extraction.source import ContentOptions, Extraction, Mode, Source, Unextractable
-from noxa.extraction.sparse import SPARSE_WORDS, complete_sparse_page, read_without_menus
+from noxa.extraction.sparse import SPARSE_WORDS, complete_sparse_page, read_small_page
 from noxa.extraction.structure.reader import read_blocks
 from noxa.extraction.urls import UrlResolver
 from noxa.extraction.visible import has_prose
@@ -123,7 +123,7 @@ def _read_main_content(
     if mode == "full":
         blocks = []
     elif is_sparse:
-        blocks = read_without_menus(body, resolver)
+        blocks = read_small_page(body, resolver)
     elif mode == "article":
         blocks = _read_article(root, resolver, metadata.title)
     else:

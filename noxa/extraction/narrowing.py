@@ -7,10 +7,8 @@ from typing import NamedTuple
 from noxa.extraction.parsing import Element
 from noxa.extraction.selectors import compile_selector
 from noxa.extraction.source import ContentOptions
-from noxa.extraction.tags import BLOCK_TAGS, is_hidden
-from noxa.extraction.visible import visible_words
-
-_MAIN_SELECTORS = ("main, [role=main]", "article")
+from noxa.extraction.tags import BLOCK_TAGS
+from noxa.extraction.visible import main_elements, outermost
 
 
 class Narrowed(NamedTuple):
@@ -28,7 +26,7 @@ def narrow(root: Element, options: ContentOptions) -> Narrowed:
     """Change the tree. Every selector is matched first, against the page as it came."""
     includes = {css: _select(root, css) for css in options.include}
     excludes = {css: _select(root, css) for css in options.exclude}
-    mains = _main_elements(root) if options.only_main_content else []
+    mains = main_elements(root) if options.only_main_content else []
     if mains:
         inside = {element for main in mains for element in main.iter()}
         around = {ancestor for main in mains for ancestor in main.iterancestors()}
@@ -45,7 +43,7 @@ def narrow(root: Element, options: ContentOptions) -> Narrowed:
         *_unmatched("exclude", excludes, ""),
     ]
     matched = {element for found in includes.values() for element in found}
-    included = _outermost(root, matched) if options.include else None
+    included = outermost(root, matched) if options.include else None
     return Narrowed(included, " ".join(complaints) or None)
 
 
@@ -60,20 +58,6 @@ def _unmatched(option: str, matches: dict[str, list[Element]], where: str) -> li
         for css, found in matches.items()
         if not found
     ]
-
-
-def _main_elements(root: Element) -> list[Element]:
-    """The page's `<main>`, or else its articles. An empty or hidden one does not count."""
-    for css in _MAIN_SELECTORS:
-        found = _outermost(root, set(_select(root, css)))
-        shown = [e for e in found if not any(map(is_hidden, e.iterancestors()))]
-        if mains := [e for e in shown if not is_hidden(e) and visible_words(e, at_most=1)]:
-            return mains
-    return []
-
-
-def _outermost(root: Element, wanted: set[Element]) -> list[Element]:
-    return [e for e in root.iter() if e in wanted and wanted.isdisjoint(e.iterancestors())]
 
 
 def _keep_only(around: set[Element], inside: set[Element]) -> None:

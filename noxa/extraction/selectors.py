@@ -4,7 +4,6 @@ from __future__ import annotations
 
 from functools import lru_cache
 
-from cssselect import HTMLTranslator, SelectorError
 from lxml import etree
 
 from noxa.errors import UsageError
@@ -17,6 +16,8 @@ def check_selector(css: str) -> None:
 
 @lru_cache(maxsize=256)
 def compile_selector(css: str) -> etree.XPath:
+    from cssselect import HTMLTranslator, SelectorError
+
     try:
         find = etree.XPath(HTMLTranslator().css_to_xpath(css))
         # An unknown namespace prefix fails only when the expression is first used.

@@ -14,7 +14,7 @@ from noxa.extraction.source import Unextractable
 from noxa.extraction.structure.reader import read_blocks
 from noxa.extraction.tags import BLOCK_TAGS, asks_for_scripts, is_hidden
 from noxa.extraction.urls import UrlResolver
-from noxa.extraction.visible import is_menu, visible_words
+from noxa.extraction.visible import is_menu, main_elements, outermost, shows_text, visible_words
 
 # A page with fewer words than this may keep its content in scripts.
 SPARSE_WORDS = 30
@@ -36,10 +36,11 @@ _APP_IDS = frozenset("app root __next __nuxt ___gatsby svelte react-root app-roo
 _APP_TAGS = frozenset({"app-root", "ng-view", "ion-app"})
 
 
-def read_without_menus(body: Element, resolver: UrlResolver) -> list[Block]:
-    """The content of a page too small for statistics to tell anything about."""
-    menus = set(filter(is_menu, body.iter(*BLOCK_TAGS)))
-    return read_blocks(Selection([body], menus), resolver)
+def read_small_page(body: Element, resolver: UrlResolver) -> list[Block]:
+    """The content of a page too small for statistics, going by what its tags declare."""
+    mains = main_elements(body)
+    roots = outermost(body, {*mains, *filter(shows_text, body.iter("h1"))}) if mains else [body]
+    return read_blocks(Selection(roots, set(filter(is_menu, body.iter(*BLOCK_TAGS)))), resolver)
 
 
 def complete_sparse_page(body: Element, resolver: UrlResolver, structured_data: list[Any]) -> bool:
@@ -58,8 +59,7 @@ def complete_sparse_page(body: Element, resolver: UrlResolver, structured_data: 
 def _reveal_hidden_page(body: Element) -> bool:
     """Show a page that is all there, in a wrapper that stays hidden until its scripts have run."""
     hidden = set(filter(is_hidden, body.iter(*BLOCK_TAGS)))
-    outermost = [element for element in hidden if hidden.isdisjoint(element.iterancestors())]
-    wrappers = list(filter(_could_be_page, outermost))
+    wrappers = list(filter(_could_be_page, outermost(body, hidden)))
     for wrapper in wrappers:
         for name in ("class", "style", "hidden"):
             wrapper.attrib.pop(name, "")
@@ -77,7 +77,7 @@ def _fill_from_scripts(body: Element, resolver: UrlResolver, structured_data: li
     from noxa.extraction.islands import read_islands
 
     root = body.getroottree().getroot()
-    shown = read_without_menus(body, resolver)
+    shown = read_small_page(body, resolver)
     text = plain_text(shown)
     is_shell = _is_shell(root, text, is_blank=not shown and not visible_words(body, 1))
     islands = read_islands(root, structured_data)
@@ -97,10 +97,8 @@ def _merge(body: Element, islands: Element, held: str) -> None:
         line = one_line(text_of(block)) if len(block) < 2 else ""
         if line and (line in lines or _PLACEHOLDER.match(line)):
             block.clear(keep_tail=True)
-    islands.tag = "article"
-    main = body.find(".//main")
-    is_shown = main is not None and not any(map(is_hidden, main.iterancestors()))
-    (main if main is not None and is_shown else body).append(islands)
+    islands.tag = "div"
+    (main_elements(body) or [body])[-1].append(islands)
 
 
 def _is_shell(root: Element, text: str, is_blank: bool) -> bool:

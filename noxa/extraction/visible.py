@@ -50,3 +50,22 @@ def is_menu(element: Element) -> bool:
     if element.tag in ("nav", "footer") or element.get("role") in ("navigation", "contentinfo"):
         return next(element.iter("h1", "main", "article"), None) is None
     return False
+
+
+def main_elements(root: Element) -> list[Element]:
+    """The page's `<main>`, or else its articles. An empty or hidden one does not count."""
+    declared = {*root.iter("main"), *root.iterfind(".//*[@role='main']")}
+    for candidates in (declared, set(root.iter("article"))):
+        if mains := list(filter(shows_text, outermost(root, candidates))):
+            return mains
+    return []
+
+
+def outermost(root: Element, wanted: set[Element]) -> list[Element]:
+    """Those of the elements that are inside no other, in document order."""
+    return [e for e in root.iter() if e in wanted and wanted.isdisjoint(e.iterancestors())]
+
+
+def shows_text(element: Element) -> bool:
+    is_shown = not any(map(is_hidden, (element, *element.iterancestors())))
+    return is_shown and visible_words(element, at_most=1) > 0

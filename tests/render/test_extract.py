@@ -42,6 +42,18 @@ def test_selectors_in_every_mode(mode):
     assert "Imprint" not in main
 
 
+@pytest.mark.parametrize("mode", ["auto", "article"])
+@pytest.mark.parametrize(
+    "html",
+    [
+        "<nav>Home</nav><h1>Hours</h1><p>Closed.</p><footer>Imprint</footer>",
+        "<header>Shop</header><h1>Hours</h1><main>Closed.</main><aside>Advert</aside>",
+    ],
+)
+def test_tiny_page_loses_its_frame_and_nothing_else(html, mode):
+    assert markdown_of(html, mode=mode) == "# Hours\n\nClosed."
+
+
 def test_only_main_content_without_a_main_keeps_the_page():
     assert markdown_of("<main></main><p>a", only_main_content=True) == "a"
     assert markdown_of("<p>a</p><article>b</article>c", only_main_content=True) == "b"

@@ -121,6 +121,7 @@ def test_a_style_between_spaces_survives_whatever_it_holds(tag, style):
         "AT&T, R&D, a < b > c, x<5",
         r"C:\Users\name",
         "See [1] and (this), ~5 min, #3, 2.5 kg, a|b",
+        "Free* at https://example.com/~ann/_drafts",
         "-5 degrees",
         "#hashtag",
         "[1] Smith, 2020",

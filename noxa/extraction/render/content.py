@@ -3,9 +3,6 @@
 from __future__ import annotations
 
 from noxa.extraction.nodes import Block
-from noxa.extraction.render.chunks import write_chunks
-from noxa.extraction.render.html import write_html
-from noxa.extraction.render.llm import write_llm
 from noxa.extraction.render.markdown import write_markdown
 from noxa.extraction.render.text import TextWriter, count_words
 from noxa.extraction.source import ContentOptions
@@ -19,9 +16,15 @@ def write_content(blocks: list[Block], metadata: Metadata, options: ContentOptio
     metadata.word_count = count_words(text)
     content = Content(write_markdown(blocks), text, writer.links, writer.images, writer.code_blocks)
     if options.format == "html":
+        from noxa.extraction.render.html import write_html
+
         content.html = write_html(blocks)
     if options.format == "llm":
+        from noxa.extraction.render.llm import write_llm
+
         content.llm_text = write_llm(blocks, metadata)
     if options.format == "chunks" or options.chunks:
+        from noxa.extraction.render.chunks import write_chunks
+
         content.chunks = write_chunks(blocks, metadata, options.chunk_size)
     return content

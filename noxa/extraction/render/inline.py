@@ -54,7 +54,7 @@ _NOT_LABEL = re.compile(r"[^\w-]+")
 def write_inline(nodes: list[Inline]) -> str:
     """Markdown for the nodes, with a bare newline for each line break."""
     if len(nodes) == 1 and type(text := nodes[0]) is str:
-        return text if _SUSPECT.search(text) is None else _escape(text, _pairs_dollars(text))
+        return text if _SUSPECT.search(text) is None else _escape_whole_line(text)
     markdown = _write(nodes, (), False)
     if "$" in markdown and _pairs_dollars(markdown):
         return _write(nodes, (), True)
@@ -93,6 +93,13 @@ def longest_backticks(text: str) -> int:
 def _pairs_dollars(text: str) -> bool:
     first = text.find("$")
     return first >= 0 and ("$$" in text or _CLOSING_DOLLAR.search(text, first + 1) is not None)
+
+
+def _escape_whole_line(text: str) -> str:
+    """A delimiter that is alone of its kind in the line has nothing to pair with."""
+    alone = [mark for mark in "*_~`" if text.count(mark) == 1 and (mark, text[0]) != ("*", "*")]
+    escaped = _MARKUP.sub(lambda match: match[0] if match[0] in alone else "\\" + match[0], text)
+    return escaped.replace("$", r"\$") if _pairs_dollars(text) else escaped
 
 
 def _escape(text: str, dollars: bool, in_brackets: bool = False) -> str:

@@ -15,9 +15,12 @@ def packed(pieces: list[str], gap: str, size: int, leads: Collection[int] = ()) 
 
     Filling each text in turn would let one new sentence shift every later boundary, and with
     them every id. So a run that is too long is cut where the next piece has the lowest hash.
-    `leads` are the positions of pieces, such as headings, that should not end a text.
+    `leads` are the positions of pieces, such as headings, that start a text better than
+    they end one.
     """
     ranks = [crc32(piece.encode("utf-8", "replace")) for piece in pieces]
+    for lead in leads:
+        ranks[lead] >>= 8
     for lead in leads:
         if lead + 1 < len(ranks):
             ranks[lead + 1] += _AVOIDED

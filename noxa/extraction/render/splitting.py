@@ -174,7 +174,7 @@ def _length(nodes: list[Inline]) -> int:
     """The most that the nodes can add to a paragraph, whatever stands beside them."""
     markdown = write_inline(nodes)
     may_need_guard = not markdown[:1].isalpha()
-    return len(markdown) + markdown.count("\n") + markdown.count("$") + may_need_guard
+    return len(markdown) + sum(map(markdown.count, "\n$*_~`")) + may_need_guard
 
 
 def _split_code(opening: str, code: str, closing: str, size: int) -> list[str] | None:

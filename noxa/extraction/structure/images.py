@@ -22,6 +22,7 @@ _PLACEHOLDER_FILE = re.compile(
 # A URL may hold commas, so a candidate ends only at a comma after whitespace or before it.
 _CANDIDATE = re.compile(r"[\s,]*(\S*[^\s,])(?:,+(?=\s|$)|\s+(\d+(?:\.\d+)?)?[^,]*|$)")
 _SIZE_SUFFIX = re.compile(r"(?:[-_@](?:\d+x\d*|large|medium|small|thumb|scaled))?\.\w{3,4}$")
+_EMOJI_CLASS = re.compile(r"emoji|emoticon|smil(?:ie|ey)")
 _PIXEL_SIZES = frozenset({"0", "1", "0px", "1px"})
 
 
@@ -30,7 +31,7 @@ def read_image(walker: Walker, element: Element) -> None:
         return
     alt = one_line(attributes.get("alt", ""))
     classes = attributes.get("class", "")
-    if alt and ("emoji" in classes or "smil" in classes):
+    if alt and _EMOJI_CLASS.search(classes):
         walker.line.append(alt)
     elif tex := pictured_tex(attributes.get("src", ""), alt, classes):
         add_formula(walker, element, tex, is_display=tex.startswith("\\begin"))

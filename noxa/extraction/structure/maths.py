@@ -20,6 +20,8 @@ MATH_CLASSES = frozenset(
 )
 _TEX_ATTRIBUTES = ("data-math", "data-latex", "data-tex", "alttext")
 _TEX_COMMAND = re.compile(r"\\[a-z]{2,}[{^]|[_^]\{")
+_IMAGE_CLASSES = frozenset({"latex", "math", "tex"})
+_WORDS = re.compile(r"(?<![\\\w])[^\W\d_]{3,} [^\W\d_]{3}")
 _TEX_PARAMETER = re.compile(r"[?&](?:latex|chl|tex|math|formula)=([^&]+)")
 
 
@@ -54,9 +56,8 @@ def add_formula(walker: Walker, element: Element, tex: str, is_display: bool) ->
 
 def pictured_tex(source: str, alt: str, classes: str) -> str | None:
     """The TeX of an image that shows a formula."""
-    if alt and (
-        _TEX_COMMAND.search(alt) or not {"latex", "math", "tex"}.isdisjoint(classes.split())
-    ):
+    is_named = not _IMAGE_CLASSES.isdisjoint(classes.split()) and not _WORDS.search(alt)
+    if alt and (is_named or _TEX_COMMAND.search(alt)):
         return cleaned_tex(alt.strip("$"))
     if ("%5C" in source or "latex" in source) and (match := _TEX_PARAMETER.search(source)):
         return cleaned_tex(unquote_plus(match[1]))
