@@ -129,3 +129,9 @@ def test_a_style_between_spaces_survives_whatever_it_holds(tag, style):
 )
 def test_harmless_text_is_not_escaped(text):
     assert write_markdown([nodes.Paragraph([text])]) == text
+
+
+def test_code_in_a_link_cannot_make_it_a_definition():
+    link = nodes.Hyperlink("https://e.com/", [nodes.InlineCode("a]:b")])
+    html = GFM.render(write_markdown([nodes.Paragraph([link])]))
+    assert html == '<p><a href="https://e.com/">a]:b</a></p>\n'

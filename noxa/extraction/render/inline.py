@@ -27,19 +27,20 @@ _SUSPECT = re.compile(r"[\\`*_\[\]<&~$]")
 _MARKUP = re.compile(
     r"""[\\`*_\[\]<&~](?:
         (?<=`)
-      | (?<=\\)(?![^!-/:-@\[-`{-~])
-      | (?<=\*)(?:(?<!\ \*)|(?!\ ))
-      | (?<=_)(?<![^\W_]_)(?:(?<!\ _)|(?!\ ))
-      | (?<=[^\W_]_)(?!_{0,8}[^\W_])
-      | (?<=\[)(?:(?=\^)|(?<=\^\[))
-      | (?<=\])(?=\()
-      | (?<=<)(?=[A-Za-z/!?]|[^\s<>@]{0,64}@|$)
-      | (?<=&)(?=\#?\w{1,32};)
-      | (?<=~)(?:(?<![\ (]~)|(?![^~]))
+      | (?<=\\)(?![^!-/:-@\[-`{-~])                 # a backslash before punctuation
+      | (?<=\*)(?:(?<!\ \*)|(?!\ ))                 # a star, unless between spaces
+      | (?<=_)(?<![^\W_]_)(?:(?<!\ _)|(?!\ ))       # an underscore that could open
+      | (?<=[^\W_]_)(?!_{0,8}[^\W_])                # or close, unlike one in snake_case
+      | (?<=\[)(?:(?=\^)|(?<=\^\[))                 # a footnote
+      | (?<=\])(?=\()                               # the middle of a link
+      | (?<=<)(?=[A-Za-z/!?]|[^\s<>@]{0,64}@|$)     # a tag or an autolink
+      | (?<=&)(?=\#?\w{1,32};)                      # an entity
+      | (?<=~)(?:(?<![\ (]~)|(?![^~]))              # a tilde, unless it means "about"
     )""",
     re.VERBOSE,
 )
-_BRACKET = re.compile(r"\\.|[\[\]]")
+_BRACKET = re.compile(r"(\\.)|[\[\]]")
+_ENDS_LABEL = re.compile(r"[^\[\]]*\]:")
 _CLOSING_DOLLAR = re.compile(r"(?<! )\$(?!\d)")
 _BACKTICKS = re.compile(r"`+")
 _URL_SUSPECT = re.compile(r"[\x00-\x20\x7f-\xa0()<>\\|`&]")
@@ -107,9 +108,7 @@ def _escape(text: str, dollars: bool, in_brackets: bool = False) -> str:
         return text
     text = _MARKUP.sub(_backslashed, text)
     if in_brackets and ("[" in text or "]" in text):
-        text = _BRACKET.sub(
-            lambda match: "\\" + match[0][-1] if len(match[0]) == 1 else match[0], text
-        )
+        text = _BRACKET.sub(lambda match: match[1] or _backslashed(match), text)
     return text.replace("$", r"\$") if dollars else text
 
 
@@ -128,7 +127,7 @@ def _write(
     if len(nodes) == 1:
         if type(only := nodes[0]) is str:
             return _escape(only, dollars, in_link)
-        if type(only) is InlineCode:
+        if type(only) is InlineCode and "]:" not in only.code:
             return _code_span(only.code)
     if within or not may_be_simple:
         nodes, may_be_simple = _simplified(nodes, within), False
@@ -153,7 +152,7 @@ def _write(
                 parts[-1] = f"{parts[-1][:-1]}\\{last}"
         parts.append(part)
         previous = type(node)
-    if delimited and (repairs := _delimit(parts, delimited, is_nested=bool(within))):
+    if delimited and (repairs := _delimit(parts, delimited, within)):
         repaired = [new for index, node in enumerate(nodes) for new in repairs.get(index, [node])]
         return _write(repaired, within, dollars)
     return "".join(parts)
@@ -204,6 +203,9 @@ def _unwrapped(nodes: list[Inline], within: tuple[str, ...]) -> Iterator[Inline]
     for node in nodes:
         if (type(node) is Styled or type(node) is Hyperlink) and _kind(node) in within:
             yield from _unwrapped(node.children, within)
+        elif type(node) is InlineCode and "link" in within and _ENDS_LABEL.match(node.code):
+            # It would turn a link that opens a paragraph into a definition, and takes no escape.
+            yield node.code
         elif node:
             yield node
 
@@ -220,17 +222,20 @@ def _code_span(code: str) -> str:
 
 
 def _delimit(
-    parts: list[str], styled: list[tuple[int, Styled]], is_nested: bool
+    parts: list[str], styled: list[tuple[int, Styled]], within: tuple[str, ...]
 ) -> dict[int, list[Inline]]:
     """Put delimiters round the styled parts, or return what must replace those that take none.
 
     CommonMark reads a delimiter as text where it has punctuation inside and a letter outside.
     """
     repairs: dict[int, list[Inline]] = {}
+    is_nested = "emphasis" in within or "strong" in within
+    # Stars that open together are one run; any other markup before them is punctuation.
+    opening = "" if not within or within[-1] in ("emphasis", "strong") else ">"
     for index, node in styled:
         text, delimiter = parts[index], _DELIMITERS[node.style]
         first, last = text[:1] or " ", text[-1:] or " "
-        before = parts[index - 1][-1:] if index else ""
+        before = parts[index - 1][-1:] if index else opening
         after = parts[index + 1][:1] if index + 1 < len(parts) else ""
         opens = _is_wordlike(first) or not (first.isspace() or _is_wordlike(before))
         closes = _is_wordlike(last) or not (last.isspace() or _is_wordlike(after))
