@@ -91,6 +91,7 @@ def test_excluded_cell_keeps_its_column():
     [
         ("<table><tr><td><h1>Title</h1><p>Text</table>", "# Title\n\nText"),
         ("<table><tr><td>One<tr><td>Two</table>", "One\n\nTwo"),
+        ("<table><tr><td>404<td><pre>gone</pre></table>", "404\n\n```\ngone\n```"),
         ("<table><tr><td>Prev<td>Next</table>", "Prev Next"),
         ("<table role=presentation><tr><td>a<td>b<tr><td>c<td>d</table>", "a b\n\nc d"),
         ("<table><tr><td><td><tr><td><td></table><p>Text", "Text"),

@@ -204,9 +204,8 @@ def read_player(walker: Walker, element: Element) -> None:
     """A video or sound that the reader can play, unlike a moving backdrop, becomes its address."""
     if element.get("controls") is None or walker.is_inside("link"):
         return
-    source = next(
-        filter(None, (e.get("src") for e in element.iter("video", "audio", "source"))), None
-    )
+    sources = (part.get("src") for part in element.iter("video", "audio", "source"))
+    source = next(filter(None, sources), None)
     url = walker.resolver.resolve(source) if source else None
     if url and url.startswith(("http://", "https://")):
         walker.add(Hyperlink(url, []), " ")

@@ -8,7 +8,7 @@ from collections import Counter
 from msgspec import Struct
 
 from noxa.extraction.characters import one_line
-from noxa.extraction.nodes import Block, Code, Heading, ItemList, Math, Paragraph, Table
+from noxa.extraction.nodes import Block, Code, Heading, ItemList, Math, Paragraph, Quote, Table
 from noxa.extraction.parsing import Element, text_of
 from noxa.extraction.render.text import plain_line, plain_text
 from noxa.extraction.structure.grid import Cell, Row, build_grid
@@ -147,8 +147,9 @@ def _is_value(blocks: list[Block]) -> bool:
 
 
 def _is_page_part(blocks: list[Block]) -> bool:
-    """Even under headers, a cell with sections of its own is a column of the page."""
-    return len(blocks) > _MAX_VALUE_BLOCKS and any(type(b) is Heading for b in blocks)
+    """Even under headers, a cell with sections of its own is a column of the page, or a post."""
+    is_long = len(blocks) > _MAX_VALUE_BLOCKS
+    return is_long and any(type(block) in (Heading, Table, Quote) for block in blocks)
 
 
 def _dissolved(rows: list[Row]) -> list[Block]:
@@ -157,14 +158,18 @@ def _dissolved(rows: list[Row]) -> list[Block]:
         cells = [cell.blocks for cell in row.cells if cell.blocks]
         if len(cells) == 2 and type(cells[1][0]) is Code and _is_gutter(cells[0]):
             blocks += cells[1]
-        elif len(cells) > 1 and all(
-            len(c) == 1 and _is_value(c) and type(c[0]) is Paragraph for c in cells
-        ):
+        elif len(cells) > 1 and all(map(_is_phrase, cells)):
             blocks.append(Paragraph(joined([flatten(cell) for cell in cells], " ")))
         else:
             blocks += [block for cell in cells for block in cell]
     return blocks
 
 
+def _is_phrase(blocks: list[Block]) -> bool:
+    return len(blocks) == 1 and type(blocks[0]) is Paragraph and _is_value(blocks)
+
+
 def _is_gutter(blocks: list[Block]) -> bool:
-    return all(map(str.isdecimal, plain_text(blocks).split()))
+    """Line numbers. One number in plain type is more likely a key, such as a status code."""
+    numbers = plain_text(blocks).split()
+    return all(map(str.isdecimal, numbers)) and (len(numbers) > 1 or type(blocks[0]) is Code)
