@@ -83,7 +83,7 @@ def _targets(example: Example) -> dict[str, np.ndarray]:
     # The best container is the one that would score highest if it were all that was kept.
     scores = 2 * content_below / (all_below + total + 1)
     best = np.exp(40 * (scores - scores.max()))
-    is_typed = example.sample.corpus == "wcxb"
+    is_typed = example.sample.corpus in ("wcxb", "manuals")
     return {
         "labels": labels,
         "weights": weights,

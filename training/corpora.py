@@ -13,7 +13,7 @@ from urllib.parse import urlsplit
 from markdown_it import MarkdownIt
 
 from benchmarks.peers import CORPORA
-from noxa.extraction.parsing import decode, parse_html
+from noxa.extraction.parsing import Element, decode, parse_html
 from noxa.extraction.tags import BLOCK_TAGS
 
 FOLDS = 5
@@ -82,7 +82,7 @@ def multilingual() -> Iterator[Sample]:
 
 def readability() -> Iterator[Sample]:
     for folder in sorted((CORPORA / "readability" / "test" / "test-pages").iterdir()):
-        content = _text_of(decode(_read(_stored(folder / "expected.html"))))
+        content = lines_of(parse_html(decode(_read(_stored(folder / "expected.html")))))
         source = _stored(folder / "source.html")
         site = folder.name.split("-")[0]
         yield Sample("readability", folder.name, source, None, site, content=content)
@@ -92,7 +92,7 @@ def markdown() -> Iterator[Sample]:
     reader = MarkdownIt("commonmark").enable("table")
     for path in sorted((CORPORA / "markdown").glob("*.md")):
         after_metadata = path.read_text(encoding="utf-8").split("```\n", 1)[-1]
-        content = _text_of(reader.render(after_metadata))
+        content = lines_of(parse_html(reader.render(after_metadata)))
         source = _stored(path.with_name(f"{path.stem}.html"))
         site = next((name for name in ("wikipedia", "x.com") if name in path.stem), path.stem)
         yield Sample("markdown", path.stem, source, None, _site(f"//{site}"), content=content)
@@ -136,8 +136,8 @@ def _site(url: str) -> str:
     return labels[-1]
 
 
-def _text_of(html: str) -> str:
-    root = parse_html(html)
+def lines_of(root: Element) -> str:
+    """The element's text with a line for each block. The element is changed."""
     for element in root.iter("br", *BLOCK_TAGS):
         element.text = f"\n{element.text or ''}"
         element.tail = f"\n{element.tail or ''}"

@@ -10,7 +10,7 @@ from training.batches import common_words, join, prepare
 from training.examples import Example
 from training.network import Network, loss
 
-EPOCHS = 14
+EPOCHS = 11
 _PAGES_PER_STEP = 8
 _LEARNING_RATE = 4e-3
 _WEIGHT_DECAY = 0.1

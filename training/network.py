@@ -8,7 +8,15 @@ from torch import Tensor, nn
 from torch.nn import functional
 
 from noxa.extraction.selection.marks import MARK_COUNT
-from noxa.extraction.selection.model import ACROSS, BID, DOWN, MESSAGE_SIZE, PAGE_TYPES, UP
+from noxa.extraction.selection.model import (
+    ACROSS,
+    BID,
+    DOWN,
+    MAX_DEVIATION,
+    MESSAGE_SIZE,
+    PAGE_TYPES,
+    UP,
+)
 
 WORD_SIZE = 12
 STATE_SIZE = 48
@@ -16,9 +24,13 @@ ROUNDS = 2
 
 # Hiding some words, and at times all of a page's, keeps the model working on unknown languages
 # and on sites whose class names mean nothing.
-_WORD_DROPOUT = 0.2
+_WORD_DROPOUT = 0.35
 _PAGE_DROPOUT = 0.15
 _STATE_DROPOUT = 0.1
+_FADE = 0.5
+_F1 = 1.0
+_CONTAINER = 0.03
+_TYPE = 0.1
 
 
 class Network(nn.Module):
@@ -83,7 +95,7 @@ class Network(nn.Module):
             words.index_select(0, batch.last_words),
         )
         parts = (
-            (batch.numbers - self.centre) * self.scale,
+            ((batch.numbers - self.centre) * self.scale).clamp(max=MAX_DEVIATION),
             batch.marks,
             names * batch.name_scales,
             _add_up(torch.cat(texts, 1), batch.blocks, rows),
@@ -95,8 +107,10 @@ def loss(network: Network, batch: SimpleNamespace) -> Tensor:
     odds, best, page_types = network(batch)
     pages = len(batch.root)
     errors = functional.binary_cross_entropy_with_logits(
-        odds, batch.labels, batch.weights, reduction="sum"
+        odds, batch.labels, batch.weights, reduction="none"
     )
+    # Some references are cut short or plain wrong, so a page's pull fades as its loss grows.
+    errors = (_add_up(errors[:, None], batch.row_pages, pages) / _FADE).log1p().sum() * _FADE
     kept, content = odds.sigmoid() * batch.counts, batch.labels * batch.counts
     both, either = _add_up(
         torch.stack((kept * batch.labels, kept + content), 1), batch.row_pages, pages
@@ -104,7 +118,7 @@ def loss(network: Network, batch: SimpleNamespace) -> Tensor:
     missed_f1 = ((1 - (2 * both + 1) / (either + 1)) * batch.trust).sum()
     wrong_container = -(best * batch.best).sum()
     wrong_type = functional.cross_entropy(page_types, batch.page_type, reduction="sum")
-    return (errors + missed_f1 + 0.03 * wrong_container + 0.03 * wrong_type) / pages
+    return (errors + _F1 * missed_f1 + _CONTAINER * wrong_container + _TYPE * wrong_type) / pages
 
 
 def _add_up(values: Tensor, owners: Tensor, count: int) -> Tensor:

@@ -5,7 +5,8 @@ from __future__ import annotations
 from noxa.extraction.parsing import Element
 from noxa.extraction.selected import Selection
 from noxa.extraction.selection.draft import Draft
-from noxa.extraction.selection.features import describe, page_description
+from noxa.extraction.selection.features import describe
+from noxa.extraction.selection.hints import read_hints
 from noxa.extraction.selection.model import shipped_model
 from noxa.extraction.selection.outline import (
     FOLLOWING_RUN,
@@ -31,7 +32,7 @@ def judge(root: Element, title: str | None, url: str | None) -> Draft | None:
     outline = read_outline(_body(root))
     if not outline.firsts:
         return None
-    features = describe(outline, title or "", page_description(root), url)
+    features = describe(outline, read_hints(root, title, url))
     draft = Draft(outline, features, *shipped_model().predict(features))
     apply_rules(draft)
     return draft

@@ -3,14 +3,13 @@
 from __future__ import annotations
 
 import re
-from urllib.parse import urlsplit
 
 import numpy as np
 from msgspec import Struct
 from numpy.typing import NDArray
 
-from noxa.extraction.parsing import Element
 from noxa.extraction.selection import marks as mark
+from noxa.extraction.selection.hints import Hints
 from noxa.extraction.selection.outline import Outline
 from noxa.extraction.selection.tree import Tree
 from noxa.extraction.selection.words import (
@@ -74,15 +73,14 @@ class Features(Struct):
     row_name_ends: Indexes
 
 
-def describe(outline: Outline, title: str, description: str, url: str | None) -> Features:
+def describe(outline: Outline, hints: Hints) -> Features:
     """The features of an outline that has at least one row."""
     tree = Tree(np.array(outline.firsts))
     marks = np.array(outline.marks)
     blocks, linked, links = np.array(outline.block_counts).reshape(-1, 3).T
     excerpts, sizes, repeated = _measure(outline.texts)
-    names = [*map(_plain_name, outline.names), _url_words(url)]
-    hints = [title[:200].replace("\0", ""), description[:400].replace("\0", "")]
-    keys, kinds, ends = cut_words([*excerpts, *names, *hints])
+    names = [*map(_plain_name, outline.names), hints.kind]
+    keys, kinds, ends = cut_words([*excerpts, *names, hints.title, hints.description])
 
     own = np.empty((_SUMS, len(blocks)))
     own[_BLOCKS], own[_SIZE], own[_LINKS], own[_REPEATED] = 1, sizes, links, repeated
@@ -142,13 +140,6 @@ def _plain_name(name: str) -> str:
     if ":" in name or "[" in name:
         name = _UTILITY_CLASS.sub("", name)
     return name[:_MAX_NAME_LENGTH]
-
-
-def _url_words(url: str | None) -> str:
-    try:
-        return urlsplit(url or "").path[:_MAX_NAME_LENGTH].replace("\0", "")
-    except ValueError:
-        return ""
 
 
 def _count_words(keys: Keys, kinds: NDArray[np.uint8], ends: Indexes, blocks: int) -> Floats:
@@ -241,12 +232,3 @@ def _compare(
             tree.is_block,
         ),
     ), dtype=np.float32)  # fmt: skip
-
-
-def page_description(root: Element) -> str:
-    """What the page says it is about. Blocks that say the same are likely to be content."""
-    head = root.find("head")
-    for meta in () if head is None else head.iterchildren("meta"):
-        if (meta.get("name") or meta.get("property")) in ("description", "og:description"):
-            return meta.get("content", "")
-    return ""

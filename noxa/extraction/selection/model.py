@@ -28,7 +28,10 @@ PAGE_TYPES = ("article", "documentation", "forum", "product", "collection", "lis
 DOWN, BID, UP, ACROSS = slice(0, 7), slice(7, 8), slice(8, 20), slice(20, 36)
 MESSAGE_SIZE = 36
 NEIGHBOURHOOD = 8
+MAX_DEVIATION = 5
 _VOCABULARY_BITS = 17
+# OpenBLAS shares a larger product among threads, which then spin on the cores of other workers.
+_ROWS_PER_PRODUCT = 32
 
 
 class Vocabulary:
@@ -71,11 +74,19 @@ class Model:
             state += np.maximum(change, 0, out=change)
         own, inherited = self._apply("decide", state).T
         odds = own + tree.sum_above(inherited)
-        page_type = PAGE_TYPES[self._apply("classify", state[-1]).argmax()]
+        page_type = PAGE_TYPES[self._apply("classify", state[-1:]).argmax()]
         return 0.5 + 0.5 * np.tanh(odds / 2), page_type
 
     def _apply(self, layer: str, values: Floats) -> Floats:
-        result = values @ self._weights[f"{layer}.weight"]
+        weight = self._weights[f"{layer}.weight"]
+        if len(values) <= _ROWS_PER_PRODUCT:
+            result = values @ weight
+        else:
+            result = np.empty((len(values), weight.shape[1]), np.float32)
+            even = len(values) - len(values) % _ROWS_PER_PRODUCT
+            stacked = (even // _ROWS_PER_PRODUCT, _ROWS_PER_PRODUCT, -1)
+            np.matmul(values[:even].reshape(stacked), weight, out=result[:even].reshape(stacked))
+            np.matmul(values[even:], weight, out=result[even:])
         result += self._weights[f"{layer}.bias"]
         return result
 
@@ -89,6 +100,8 @@ class Model:
         texts[blocks, 1] = words.take(starts[: len(blocks)], 0)
         texts[blocks, 2] = words.take(np.maximum(ends - 1, starts)[: len(blocks)], 0)
         numbers = (features.numbers.T - self._weights["centre"]) * self._weights["scale"]
+        # A page far larger than any in training must look like the largest, not like noise.
+        np.minimum(numbers, MAX_DEVIATION, out=numbers)
         parts = (numbers, mark_bits(features.marks), names, texts.reshape(len(texts), -1))
         return np.concatenate(parts, 1, dtype=np.float32)
 
@@ -119,10 +132,12 @@ def mark_bits(marks: NDArray[np.int64]) -> NDArray[np.uint8]:
 def _pool(vectors: Floats, ends: Indexes) -> tuple[Floats, Indexes]:
     """Sum each stretch of vectors, damped by its length. Also gives where the stretches start."""
     bounds = np.concatenate(((0,), ends))
-    running = running_sum(vectors).take(bounds, 0)
-    sums = (running[1:] - running[:-1]).astype(np.float32)
-    sums /= np.sqrt(ends - bounds[:-1] + 1, dtype=np.float32)[:, None]
-    return sums, bounds[:-1]
+    starts = bounds[:-1]
+    lengths = ends - starts
+    sums: Floats = np.add.reduceat(vectors, starts, 0)
+    # For an empty stretch, reduceat gives the next vector.
+    sums *= (np.sign(lengths) / np.sqrt(lengths + 1)).astype(np.float32)[:, None]
+    return sums, starts
 
 
 def _hear(tree: Tree, reach: Reach, state: Floats, messages: Floats) -> Floats:

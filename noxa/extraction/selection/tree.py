@@ -49,4 +49,9 @@ def running_sum(values: NDArray[Any]) -> NDArray[np.float64]:
     """Zero, then the sums of the first 1, 2, ... values. Doubles keep long pages exact."""
     running = np.zeros((len(values) + 1, *values.shape[1:]))
     running[1:] = values
-    return running.cumsum(0, out=running)
+    # A complex sum adds two columns at a time.
+    pairs = (
+        running.view(np.complex128) if values.ndim == 2 and values.shape[1] % 2 == 0 else running
+    )
+    np.add.accumulate(pairs, 0, out=pairs)
+    return running
