@@ -26,13 +26,13 @@ def test_llm_has_header_body_and_links():
 
 
 def test_llm_merges_a_figure_with_its_label():
-    html = "<div>10M+</div><div>downloads</div><h3>99.9%</h3><p>Uptime<h2>2024</h2><p>It began."
-    assert llm_body(html) == "10M+ downloads\n\n99.9% Uptime\n\n## 2024\n\nIt began."
+    html = "<div>10M+</div><div>downloads</div><h3>99.9%</h3><p>Uptime<h2>1.2</h2><p>Bug fixes"
+    assert llm_body(html) == "10M+ downloads\n\n99.9% Uptime\n\n## 1.2\n\nBug fixes"
 
 
 def test_llm_drops_repeats_but_not_values_that_recur():
-    html = f"<p>{LONG}<p>Buy<p>Buy<p>{LONG}<h2>A</h2><p>In stock<h2>B</h2><p>In stock"
-    assert llm_body(html) == f"{LONG}\n\nBuy\n\n## A\n\nIn stock\n\n## B\n\nIn stock"
+    html = f"<p>{LONG}<p>Start for free<p>Start for free<p>{LONG}<p>$5<p>$5<h2>B</h2><p>{LONG}"
+    assert llm_body(html) == f"{LONG}\n\nStart for free\n\n$5\n\n$5\n\n## B\n\n{LONG}"
 
 
 def test_llm_keeps_code_and_tables_intact():

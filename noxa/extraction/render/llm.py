@@ -41,8 +41,11 @@ _FIGURE = re.compile(
     r"(?:%|[kKmMbBxX×]|ms|s|bn|[KMGT]B|million|billion|thousand)?\+?"
 )
 _MAX_LABEL_LENGTH = 60
-# A shorter text, such as a price or "Returns None.", means something each time it occurs.
-_MIN_REPEAT_LENGTH = 80
+# A short text, such as a price or "Returns None.", means something each time it occurs. These are
+# the lengths from which one is a repeat: straight after itself, in its section, and anywhere.
+_REPEAT_IN_A_ROW = 12
+_REPEAT_IN_SECTION = 30
+_REPEAT_IN_PAGE = 160
 _SPACES = re.compile(r" {2,}")
 
 
@@ -76,10 +79,13 @@ class _Condenser:
         self.links: dict[str, str] = {}
         self._own_url = (url or "").partition("#")[0]
         self._seen_in_section: set[str] = set()
+        self._seen_in_page: set[str] = set()
 
     def blocks(self, blocks: list[Block], in_item: bool = False) -> list[Block]:
         kept: list[Block] = []
         for original in blocks:
+            if _opens_section(original):
+                self._seen_in_section.clear()
             block = self._block(original)
             if block is None or (not in_item and self._is_repeat(block, kept)):
                 continue
@@ -112,17 +118,14 @@ class _Condenser:
         return block
 
     def _is_repeat(self, block: Block, kept: list[Block]) -> bool:
-        """A text said twice running, or a long one said again under the same heading."""
         if not isinstance(block, Paragraph | Heading):
             return False
-        if kept and kept[-1] == block:
-            return True
-        if isinstance(block, Heading):
-            self._seen_in_section.clear()
-            return False
         text = plain_line(block.children)
-        is_repeat = len(text) >= _MIN_REPEAT_LENGTH and text in self._seen_in_section
-        self._seen_in_section.add(text)
+        if isinstance(block, Heading) or len(text) < _REPEAT_IN_SECTION:
+            return len(text) >= _REPEAT_IN_A_ROW and kept[-1:] == [block]
+        seen = self._seen_in_page if len(text) >= _REPEAT_IN_PAGE else self._seen_in_section
+        is_repeat = text in seen
+        seen.add(text)
         return is_repeat
 
     def _cell(self, nodes: list[Inline]) -> list[Inline]:
@@ -158,11 +161,21 @@ class _Condenser:
             self.links[link.href] = plain_line(link.children)
 
 
+def _opens_section(block: Block) -> bool:
+    """A heading, or a bold line such as a defined term."""
+    match block:
+        case Heading() | Paragraph([Styled("strong")]):
+            return True
+    return False
+
+
 def _figure_with_label(first: Block, second: Block) -> Paragraph | None:
     """A figure and its label ("10M+", "downloads") that only the design sets in two blocks."""
     match first, second:
         case (Paragraph([str(figure)]) | Heading(_, [str(figure)]), Paragraph([str(label)])):
             is_label = len(label) <= _MAX_LABEL_LENGTH and label[:1].isalpha() and label[-1] != "."
-            if is_label and _FIGURE.fullmatch(figure):
+            # A heading that is a bare number is a year, a version or a step.
+            is_bare = type(first) is Heading and figure.strip(".").replace(".", "").isdigit()
+            if is_label and not is_bare and _FIGURE.fullmatch(figure):
                 return Paragraph([f"{figure} {label}"])
     return None
