@@ -31,6 +31,11 @@ SETUP = {
 }
 _MAX_FAILURES = 3
 _REST_SECONDS = 60.0
+_SLOW_FAILURE_SECONDS = 10.0
+_MEMORY_SECONDS = 300.0
+
+# A warm process starts a run for each call of an agent, and each would wait for the same failure.
+_slow_until: dict[tuple[str, str | None, str | None], float] = {}
 
 
 def candidates(options: LlmOptions) -> list[str]:
@@ -60,7 +65,8 @@ class Link:
         self.name = name
         self.provider: Provider | None = None
         self.last_error = ""
-        self._failures = 0
+        self._key = (name, options.llm_model, options.llm_base_url)
+        self._failures = int(time.monotonic() < _slow_until.get(self._key, 0))
         self._options = options
         self._has_answered = False
         self._rest_until = 0.0
@@ -76,12 +82,13 @@ class Link:
         async with self._slots:
             if self._is_avoided(is_last_hope):
                 return None
-            self._rest_until = time.monotonic() + _REST_SECONDS
+            began = time.monotonic()
+            self._rest_until = began + _REST_SECONDS
             try:
                 provider = await self._started()
                 result = await work(provider)
             except ProviderError as error:
-                self._note_failure(error)
+                self._note_failure(error, began)
                 raise
             self._note_answer(provider)
             return result
@@ -105,16 +112,20 @@ class Link:
         except Exception as error:
             raise ProviderError(f"its settings are invalid: {error}") from error
 
-    def _note_failure(self, error: ProviderError) -> None:
+    def _note_failure(self, error: ProviderError, began: float) -> None:
         is_lasting = not (self._has_answered or error.is_transient or error.status == 400)
         self._failures += _MAX_FAILURES if is_lasting else 1
         self.last_error = str(error)
-        self._rest_until = time.monotonic() + _REST_SECONDS
+        now = time.monotonic()
+        self._rest_until = now + _REST_SECONDS
+        if self.provider and now - began >= min(self.provider.timeout, _SLOW_FAILURE_SECONDS):
+            _slow_until[self._key] = now + _MEMORY_SECONDS
 
     def _note_answer(self, provider: Provider) -> None:
         if not self._has_answered:
             for _ in range(provider.concurrency - 1):
                 self._slots.release()
+        _slow_until.pop(self._key, None)
         self._has_answered = True
         self._failures = 0
 

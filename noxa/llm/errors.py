@@ -20,6 +20,15 @@ class ProviderError(NoxaError):
         return self.status is not None and (self.status in (408, 429) or self.status >= 500)
 
 
+class ConnectionFailed(ProviderError):
+    def __init__(self, address: object) -> None:
+        super().__init__(f"the connection to {address} failed")
+
+    @property
+    def is_transient(self) -> bool:
+        return True
+
+
 class AnswerError(NoxaError):
     """The model answered, but not usably. That fails this page and says nothing of the next."""
 

@@ -55,6 +55,8 @@ class LlmStep:
                 result.data = await task.extract(options.extract_prompt, options.extract_json)
         except (AnswerError, PromptTooLong) as error:
             result.error = _sentence(str(error))
+        except RecursionError:
+            result.error = "The answer is nested too deeply, or a $ref in the schema is a loop."
         return result
 
 
@@ -112,5 +114,5 @@ def _check_available(options: LlmOptions) -> None:
     if options.llm_provider is not None:
         name, step = advice.popitem()
         raise UsageError(f"The LLM provider {name} is not available: {step}.")
-    steps = "".join(f"\n  {name}: {step}" for name, step in advice.items())
-    raise UsageError(f"No LLM provider is available. Set up one of these:{steps}")
+    steps = " ".join(f"For {name}: {step}." for name, step in advice.items())
+    raise UsageError(f"No LLM provider is available. Set one up. {steps}")

@@ -6,7 +6,7 @@ from collections.abc import Awaitable, Callable
 from typing import Any
 
 from noxa.llm import prompts
-from noxa.llm.answers import read_json, read_prose
+from noxa.llm.answers import read_json, read_prose, without_reasoning
 from noxa.llm.errors import AnswerError, PromptTooLong
 from noxa.llm.merging import disputes, merge, without_nulls
 from noxa.llm.providers.base import Prompt, Provider
@@ -84,13 +84,13 @@ class PageTask:
         schema: Schema | None = None,
     ) -> list[Any]:
         answers: list[Any] = []
-        overhead = self._prompt(instruction, "").tokens
-        start = 0
+        overhead = self._prompt(instruction, "").tokens + 2 * count_tokens(prompts.NOT_JSON)
+        start, tokens_left = 0, count_tokens(text)
         while start < len(text):
-            room = self._prompt_limit() - overhead - 1
+            room = self._prompt_limit() - overhead
             if room < _MIN_PART_TOKENS:
                 raise PromptTooLong
-            if len(answers) + count_tokens(text[start:]) / room > MAX_PARTS:
+            if len(answers) + tokens_left / room > MAX_PARTS:
                 raise AnswerError(
                     f"the page needs more than {MAX_PARTS} calls to this model; narrow it with "
                     "--include, or use a model with a larger context"
@@ -99,7 +99,7 @@ class PageTask:
             prompt = self._prompt(instruction, text[start:end], schema)
             try:
                 answers.append(await ask(prompt))
-                start = end
+                start, tokens_left = end, tokens_left - count_tokens(text[start:end])
             except PromptTooLong:
                 self._shrink_below(prompt)
         return answers
@@ -117,10 +117,11 @@ class PageTask:
         if prompt.tokens > self._prompt_limit():
             raise PromptTooLong
         try:
-            return await self._provider.answer(prompt)
+            text = await self._provider.answer(prompt)
         except PromptTooLong:
             self._shrink_below(prompt)
             raise
+        return without_reasoning(text, prompt.user)
 
     async def _prose(self, prompt: Prompt) -> str:
         return read_prose(await self._answer(prompt))
@@ -131,7 +132,7 @@ class PageTask:
         except ValueError:
             schema = _ANY_OBJECT if prompt.schema == {} else prompt.schema
             again = Prompt(prompt.system, f"{prompt.user}\n{prompts.NOT_JSON}", schema)
-        text = await self._provider.answer(again)
+        text = await self._answer(again)
         try:
             return read_json(text)
         except ValueError:

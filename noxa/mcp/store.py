@@ -19,13 +19,12 @@ MAX_BYTES = 256 * MEGABYTE
 
 _HANDLE = re.compile(r"noxa:(\d{1,15})")
 _SCHEMA = f"""
-PRAGMA journal_mode = OFF;
 CREATE TABLE entries (
     id INTEGER PRIMARY KEY AUTOINCREMENT, url TEXT, final_url TEXT, used INTEGER, size INTEGER
 );
 CREATE INDEX entries_by_url ON entries (url);
 CREATE INDEX entries_by_final_url ON entries (final_url);
-CREATE INDEX entries_by_use ON entries (used);
+CREATE INDEX entries_by_use ON entries (used, size);
 CREATE TABLE bodies (entry INTEGER PRIMARY KEY, body BLOB);
 CREATE TABLE passages (id INTEGER PRIMARY KEY, entry INTEGER, chunk BLOB);
 CREATE INDEX passages_by_entry ON passages (entry);
@@ -59,7 +58,7 @@ class Store:
 
     def __init__(self, max_entries: int = MAX_ENTRIES, max_bytes: int = MAX_BYTES) -> None:
         self._max_entries, self._max_bytes = max_entries, max_bytes
-        self._entries = self._bytes = self._clock = 0
+        self._clock = 0
         self._db = sqlite3.connect("", check_same_thread=False)
         self._db.executescript(_SCHEMA)
 
@@ -117,8 +116,6 @@ class Store:
             row = (url, final_url, self._tick(), size)
             added = self._db.execute("INSERT INTO entries VALUES (NULL, ?, ?, ?, ?)", row)
             entry.id = added.lastrowid or 0
-            self._entries += 1
-            self._bytes += size
             self._db.execute("INSERT INTO bodies VALUES (?, ?)", (entry.id, body))
             for chunk, passage in zip(chunks, passages, strict=True):
                 added = self._db.execute(
@@ -128,24 +125,23 @@ class Store:
         return entry
 
     def _make_room(self, size: int, url: str | None, final_url: str | None) -> None:
-        earlier = "SELECT id, size FROM entries WHERE url IN (?, ?)"
-        for row in self._db.execute(earlier, (url, final_url)).fetchall():
-            self._drop(*row)
-        while self._entries and (
-            self._entries >= self._max_entries or self._bytes + size > self._max_bytes
-        ):
+        earlier = self._db.execute("SELECT id FROM entries WHERE url IN (?, ?)", (url, final_url))
+        for (entry_id,) in earlier.fetchall():
+            self._drop(entry_id)
+        count, total = self._db.execute("SELECT count(*), total(size) FROM entries").fetchone()
+        while count and (count >= self._max_entries or total + size > self._max_bytes):
             oldest = self._db.execute("SELECT id, size FROM entries ORDER BY used LIMIT 1")
-            self._drop(*oldest.fetchone())
+            entry_id, freed = oldest.fetchone()
+            self._drop(entry_id)
+            count, total = count - 1, total - freed
 
-    def _drop(self, entry_id: int, size: int) -> None:
+    def _drop(self, entry_id: int) -> None:
         rows = self._db.execute("SELECT id, chunk FROM passages WHERE entry = ?", [entry_id])
         for passage_id, chunk in rows.fetchall():
             self._index("delete", passage_id, _decode_chunk(chunk))
         self._db.execute("DELETE FROM passages WHERE entry = ?", [entry_id])
         self._db.execute("DELETE FROM bodies WHERE entry = ?", [entry_id])
         self._db.execute("DELETE FROM entries WHERE id = ?", [entry_id])
-        self._entries -= 1
-        self._bytes -= size
 
     def _index(self, command: str | None, passage_id: int | None, chunk: Chunk) -> None:
         """The index holds no text, so to delete a passage it must be given the text again."""

@@ -254,7 +254,7 @@ class Tools:
     async def _collect(
         self, run: Run[Page], digest: Digest, context: Context, limit: int
     ) -> list[str]:
-        """Returns what the run has to say. A crawler that dies costs no page that has arrived."""
+        """Add each page to the digest, and return the run's notices."""
         # Leaving the block stops the fetching without an await, which a cancelled call cannot do.
         with run:
             try:

@@ -12,6 +12,7 @@ def no_providers(monkeypatch, tmp_path):
     for name in list(os.environ):
         if name.startswith(PROVIDER_PREFIXES) or name.lower().endswith("_proxy"):
             monkeypatch.delenv(name)
+    monkeypatch.setattr("noxa.llm.chain._slow_until", {})
     for folder in ("bin", "home"):
         (tmp_path / folder).mkdir()
     monkeypatch.setenv("PATH", str(tmp_path / "bin"))

@@ -27,6 +27,15 @@ def test_a_failing_provider_is_waited_on_for_one_page_only(serve):
     assert len(failing.calls) == 3
 
 
+def test_the_next_run_does_not_wait_for_a_provider_that_hung(serve, monkeypatch):
+    monkeypatch.setenv("NOXA_LLM_TIMEOUT", "1")
+    hanging = serve("openai")
+    hanging.replies = [hanging.hang]
+    serve("anthropic")
+    assert [run().provider, run().provider] == ["anthropic"] * 2
+    assert len(hanging.calls) == 1
+
+
 def test_the_only_provider_gets_another_chance_but_not_for_ever(serve):
     fake = serve("openai", *[error(503)] * 3, "Back.")
     assert [result.summary for result in run_all(["Text"] * 3)] == [None, "Back.", "Back."]

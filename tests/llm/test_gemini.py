@@ -72,6 +72,18 @@ def test_an_api_error_names_its_cause(serve):
     assert "gemini: API key *** not valid" in run().error
 
 
+def test_the_users_sign_in_is_used(serve, monkeypatch):
+    fake = serve("gemini")
+    monkeypatch.delenv("GEMINI_API_KEY")
+    (folder := Path.home() / ".gemini").mkdir()
+    (folder / ".env").write_text("GEMINI_API_KEY=from-the-file")
+    (folder / "settings.json").write_text(
+        '// Mine\n{"security": {"auth": {"selectedType": "gemini-api-key"}}}'
+    )
+    assert run().model == "gemini-2.5-pro"
+    assert fake.calls[0].headers["x-goog-api-key"] == "from-the-file"
+
+
 def test_without_a_sign_in_the_next_provider_answers(serve, monkeypatch):
     monkeypatch.setenv("GOOGLE_GEMINI_BASE_URL", serve("openai").url)
     assert run().provider == "openai"

@@ -4,7 +4,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from noxa.llm.answers import read_json, read_prose
+from noxa.llm.answers import read_json, without_reasoning
 from noxa.llm.schemas import partial_schema
 from noxa.llm.tokens import count_tokens, split_text
 
@@ -27,9 +27,7 @@ def test_pieces_fit_and_lose_nothing(text, tokens):
 @seeded
 @given(
     st.dictionaries(st.text(), values, max_size=3),
-    st.sampled_from(
-        ["%s", "```json\n%s\n```", "Here [1] it is: %s. Enjoy!", "<think>{}</think>%s"]
-    ),
+    st.sampled_from(["%s", "```json\n%s\n```", "Here [1] it is: %s. Enjoy!"]),
 )
 def test_json_is_found_in_any_wrapping(value, wrapping):
     assert read_json(wrapping % json.dumps(value)) == value
@@ -45,13 +43,14 @@ def test_broken_json_yields_no_fragment(text):
     "text", ["<think>a</think>Yes.", "a\n</think>\nYes.", "<THINK>a</THINK>Yes.<think>b</think>"]
 )
 def test_reasoning_is_removed(text):
-    assert read_prose(text) == "Yes."
+    assert without_reasoning(text, "A page").strip() == "Yes."
 
 
 def test_a_tag_quoted_in_data_is_data():
     data = {"opens": "<think>", "closes": "</think>"}
-    assert read_json(json.dumps(data)) == data
-    assert read_json(f"<think>Hm.</think>{json.dumps(data)}") == data
+    for reasoning in ("", "<think>Hm.</think>"):
+        answer = without_reasoning(reasoning + json.dumps(data), "A page about <think> tags")
+        assert read_json(answer) == data
 
 
 def test_a_property_named_like_a_keyword_stays():

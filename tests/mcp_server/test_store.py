@@ -90,7 +90,8 @@ def test_the_size_is_bounded_and_a_crawl_says_what_it_lost():
 
 
 def test_the_outline_nests_and_keeps_its_upper_levels():
-    body = "<p>Intro</p><h1>A</h1><h2>B</h2><p>b</p><h2>B</h2><p>again</p><h1>C</h1><p>c</p>"
+    body = "<p>It begins here.</p><p>It goes on.</p>"
+    body += "<h1>A</h1><h2>B</h2><p>b</p><h2>B</h2><p>again</p><h1>C</h1><p>c</p>"
     sections = sections_of(page_at("/", body).content.chunks)
     outline = re.sub(r" \(\d+\)", "", full_outline(sections))
     assert outline == "- s1 (start)\n- s2 A\n  - s3 B\n  - s4 B\n- s5 C"

@@ -6,7 +6,7 @@ from typing import Any
 
 import anthropic
 
-from noxa.llm.errors import AnswerError, PromptTooLong, ProviderError, cut_off, refusal
+from noxa.llm.errors import AnswerError, ConnectionFailed, PromptTooLong, cut_off, refusal
 from noxa.llm.providers.base import Prompt, Provider, error_message, failure
 from noxa.llm.schemas import names_every_property
 from noxa.llm.settings import variable
@@ -47,7 +47,7 @@ class AnthropicProvider(Provider):
             retry_after = error.response.headers.get("retry-after")
             raise failure(error_message(error.body), error.status_code, retry_after) from None
         except anthropic.APIConnectionError:
-            raise ProviderError(f"the connection to {self._client.base_url} failed") from None
+            raise ConnectionFailed(self._client.base_url) from None
         match reply.stop_reason:
             case "refusal":
                 raise refusal()

@@ -18,7 +18,7 @@ _MAX_RETRY_AFTER_SECONDS = 30.0
 _MAX_REASON_LENGTH = 300
 _TOO_LONG = re.compile(
     r"context[ _](length|size|window)|(prompt|input) is too long|input token count"
-    r"|request too large|too many tokens",
+    r"|request too large",
     re.IGNORECASE,
 )
 

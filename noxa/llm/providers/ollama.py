@@ -10,7 +10,7 @@ import httpx
 import ollama
 
 from noxa.llm import settings
-from noxa.llm.errors import ProviderError, cut_off
+from noxa.llm.errors import ConnectionFailed, ProviderError, cut_off
 from noxa.llm.providers.base import Prompt, Provider, check_not_cut, failure
 
 _PROBE_SECONDS = 3.0
@@ -59,7 +59,7 @@ class OllamaProvider(Provider):
         except ollama.ResponseError as error:
             raise failure(str(error.error), error.status_code) from None
         except (ConnectionError, httpx.TransportError):
-            raise ProviderError(_UNREACHABLE) from None
+            raise ConnectionFailed("Ollama's server") from None
         check_not_cut(prompt, reply.prompt_eval_count)
         if reply.done_reason == "length" or reply.done is False:
             raise cut_off()

@@ -6,7 +6,7 @@ from typing import Any
 
 import openai
 
-from noxa.llm.errors import ProviderError, cut_off, refusal
+from noxa.llm.errors import ConnectionFailed, cut_off, refusal
 from noxa.llm.providers.base import Prompt, Provider, check_not_cut, error_message, failure
 from noxa.llm.schemas import strict_schema
 from noxa.llm.settings import variable
@@ -45,7 +45,7 @@ class OpenAiProvider(Provider):
             retry_after = error.response.headers.get("retry-after")
             raise failure(error_message(error.body), error.status_code, retry_after) from None
         except openai.APIConnectionError:
-            raise ProviderError(f"the connection to {self._client.base_url} failed") from None
+            raise ConnectionFailed(self._client.base_url) from None
         choice = reply.choices[0]
         check_not_cut(prompt, reply.usage.prompt_tokens if reply.usage else None)
         if choice.message.refusal or choice.finish_reason == "content_filter":
