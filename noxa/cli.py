@@ -5,8 +5,7 @@ from __future__ import annotations
 import os
 import re
 import sys
-from collections.abc import Callable
-from typing import Annotated, Any, NoReturn
+from typing import Any, NoReturn
 
 from noxa import __version__
 from noxa.errors import NoxaError, UsageError
@@ -15,14 +14,14 @@ from noxa.runtime.spawn import DEBUG_VARIABLE, use_one_math_thread
 
 # For each command: its arguments, and what it does.
 _COMMANDS = {
-    "scrape": ("URL...", "Fetch pages or documents, or read local ones. This is the default."),
-    "crawl": ("URL...", "Follow a site's links, breadth first, and give each page."),
-    "map": ("URL", "List a site's URLs, from its sitemaps or else its links."),
-    "diff": ("URL SNAPSHOT", "Show what has changed since a snapshot saved with -f json."),
-    "brand": ("URL", "Give a site's name, colours, fonts and logos as JSON."),
-    "search": ("QUERY", "Search the web through Serper (SERPER_API_KEY), and fetch the hits."),
-    "explain": ("", "Show why each block of a local page is kept or dropped."),
-    "worker": ("", "Fetch and extract for the crawls that share a --broker."),
+    "scrape": ("URL...", "Fetch pages, or read local files (the default)."),
+    "crawl": ("URL...", "Follow a site's links and give each page."),
+    "map": ("URL", "List a site's URLs, from sitemaps or else links."),
+    "diff": ("URL SNAPSHOT", "Compare a page with a snapshot saved by -f json."),
+    "brand": ("URL", "Give a site's name, colours, fonts and logos."),
+    "search": ("QUERY", "Search the web through Serper and fetch the hits."),
+    "explain": ("", "Show why a --file's blocks are kept or dropped."),
+    "worker": ("", "Fetch for the crawls that share a --broker."),
 }
 _OVERVIEW = "\n\n".join(
     [
@@ -108,30 +107,27 @@ def _parse_flags(command: str, arguments: list[str]) -> tuple[list[str], dict[st
 
     parsed: dict[str, Any] = {}
 
-    def collect(**values: Any) -> None:
-        parsed.update(values)
+    def collect(context: typer.Context, **values: Any) -> None:
+        parsed.update(values, targets=context.args)
 
     takes, does = _COMMANDS.get(command, ("[COMMAND] URL...", _OVERVIEW))
-    positional = Annotated[list[str] | None, typer.Argument(metavar=takes or " ", hidden=True)]
-    first = Parameter("targets", Parameter.KEYWORD_ONLY, default=None, annotation=positional)
+    first = Parameter("context", Parameter.KEYWORD_ONLY, annotation=typer.Context)
     described: Any = collect
     described.__signature__ = Signature([first, *parameters(command)])
     described.__annotations__ = {
         name: parameter.annotation for name, parameter in described.__signature__.parameters.items()
     }
     app = typer.Typer(add_completion=False, pretty_exceptions_enable=False)
-    app.command(help=does, context_settings={"help_option_names": ["-h", "--help"]})(described)
-    _until_parsed(lambda: app(arguments, prog_name=f"noxa {command}".strip()), parsed)
-    given = {name: value for name, value in parsed.items() if value is not None}
-    return list(given.pop("targets", ())), given
-
-
-def _until_parsed(run_typer: Callable[[], object], parsed: dict[str, Any]) -> None:
+    settings = {"help_option_names": ["-h", "--help"], "allow_extra_args": True}
+    usage = f"[OPTIONS] {takes}".strip()
+    app.command(help=does, context_settings=settings, options_metavar=usage)(described)
     try:
-        run_typer()
+        app(arguments, prog_name=f"noxa {command}".strip())
     except SystemExit:
         if not parsed:
             raise
+    given = {name: value for name, value in parsed.items() if value is not None}
+    return list(given.pop("targets", ())), given
 
 
 def _with_flag_names(message: str) -> str:

@@ -18,7 +18,7 @@ _FULL_URL = re.compile(r"[a-z][a-z0-9+.-]*://", re.I)
 _BARE_URL = re.compile(
     r"(localhost|\d+(\.\d+){3}|([\w-]+\.)+[^\W\d_][\w-]+)(:\d+)?([/?#]\S*)?", re.I
 )
-_DECORATED_URL = re.compile(r"(?:[-*•]|\d+[.)])\s+|^<(?=.*>$)|(?<=\S)>$")
+_BULLET = re.compile(r"^(?:[-*•]|\d+[.)])\s+")
 _COMMENT = re.compile(r"(^|\s)#(\s.*|$)|^#.*")
 _URL_HEADER = re.compile(r"(.*[\s_-])?(url|link|address|website|loc)s?", re.I)
 
@@ -81,16 +81,12 @@ def read_urls(path: str) -> list[str]:
     lines = [line for _, line in _lines(read_text(path, "URL file"))]
     rows = _rows(lines)
     first = next((index for index, row in enumerate(rows) if any(map(_is_url, row))), None)
-    # A title may look like a bare domain ("urls.txt"), but then a header follows it.
-    header = next((index for index, row in enumerate(rows[:10]) if _named_column(row) >= 0), None)
     if first is None:
         raise UsageError(f"The URL file {path} lists no URL.")
-    if header is not None:
-        column = _named_column(rows[header])
-        above = [cell for row in rows[:header] for cell in row if _FULL_URL.match(cell)]
-        below = (row[column] if column < len(row) else "" for row in rows[header + 1 :])
-        return above + [cell for cell in below if cell]
-    return [url for row in rows[first:] for url in _urls_in(row)]
+    if first and (column := _named_column(rows[first - 1])) >= 0:
+        return [row[column] for row in rows[first:] if column < len(row) and row[column]]
+    mistyped = [row[0] for row in rows[:first] if "/" in row[0] and " " not in row[0]]
+    return mistyped + [url for row in rows[first:] for url in _urls_in(row)]
 
 
 def _lines(text: str) -> Iterator[tuple[int, str]]:
@@ -105,22 +101,34 @@ def _rows(lines: list[str]) -> list[list[str]]:
     separator = _separator(lines[:200])
     rows = csv.reader(lines, delimiter=separator, skipinitialspace=True)
     try:
-        return [[_DECORATED_URL.sub("", cell.strip()).strip("'") for cell in row] for row in rows]
+        return [[_undecorated(cell) for cell in row] for row in rows]
     except csv.Error as error:
         raise UsageError(f"Line {rows.line_num} of the URL file is malformed: {error}.") from None
 
 
+def _undecorated(cell: str) -> str:
+    cell = _BULLET.sub("", cell.strip())
+    return cell[1:-1] if cell[:1] + cell[-1:] in ("<>", "''") else cell
+
+
 def _separator(sample: list[str]) -> str:
     """Commas and semicolons are legal in URLs, so they separate only where that shows."""
-    for separator in "\t;,|":
-        for line in sample:
-            cells = [cell.strip(' "') for cell in line.split(separator)]
-            names_url = _named_column(cells) >= 0
-            url_is_later = any(_FULL_URL.match(cell) for cell in cells[1:]) and "?" not in cells[0]
-            spaced = _is_url(cells[0]) and any(" " in cell or not cell for cell in cells[1:])
-            if len(cells) > 1 and (separator == "\t" or names_url or url_is_later or spaced):
+    if not any("\t" in line for line in sample):
+        for separator in ";,|":
+            rows = ([cell.strip(' "') for cell in line.split(separator)] for line in sample)
+            if any(len(cells) > 1 and _is_table_row(cells) for cells in rows):
                 return separator
     return "\t"
+
+
+def _is_table_row(cells: list[str]) -> bool:
+    if _named_column(cells) >= 0:
+        return True
+    if "?" in cells[0]:
+        return False
+    if _is_url(cells[0]) and any(not cell or " " in cell or cell.istitle() for cell in cells[1:]):
+        return "_" not in cells[1]
+    return any(_FULL_URL.match(cell) for cell in cells[1:])
 
 
 def _named_column(row: list[str]) -> int:

@@ -53,7 +53,7 @@ def make_app(broker: str) -> Celery:
 def check_reachable(app: Celery, broker: str) -> None:
     try:
         with app.connection_for_write() as connection:
-            connection.ensure_connection(max_retries=1, interval_start=0.2)
+            connection.ensure_connection(max_retries=1, interval_start=0)
     except Exception as error:
         raise unreachable(broker, error) from None
 

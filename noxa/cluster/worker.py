@@ -26,6 +26,7 @@ def serve(broker: str, workers: int | None, process: CrawlerProcess, quiet: bool
     check_reachable(app, broker)
     process.start()
 
+    @app.task(name=TASK_NAME)
     def visit_slice(order_json: str) -> str:
         order = msgspec.json.decode(order_json, type=Order)
         order.kind, order.options = "slice", replace(order.options, workers=workers)
@@ -33,7 +34,6 @@ def serve(broker: str, workers: int | None, process: CrawlerProcess, quiet: bool
         with run:
             return msgspec.json.encode(next(run)).decode()
 
-    app.task(visit_slice, name=TASK_NAME)
     name = f"noxa-{os.getpid()}@{socket.gethostname()}"
     if not quiet:
         say(f"Worker {name} is waiting for crawls.")

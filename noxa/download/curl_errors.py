@@ -25,7 +25,9 @@ _TRANSIENT = {
 }
 # These come from the far side of a SOCKS proxy; its other errors are its own.
 _SOCKS_TARGET_ERROR = re.compile(r"complete SOCKS5 connection", re.I)
-_PROXY_AUTHENTICATION_REQUIRED = 407
+# Not every proxy answers a bad login with the 407 that is meant for it.
+_REFUSALS = (401, 403, 407)
+_FORWARD_PROXIES = (b"tinyproxy", b"squid")
 
 
 def translate(
@@ -59,15 +61,21 @@ def translate(
     )
 
 
-def proxy_refused_login() -> FetchError:
-    return FetchError("it did not accept the user name and password", kind="proxy")
+def check_proxy_answer(status: int, server: bytes) -> None:
+    """Plain HTTP has no tunnel, so a proxy's refusal arrives where the site's reply would."""
+    if status == 407 or (status in _REFUSALS and server.lower().startswith(_FORWARD_PROXIES)):
+        raise _refusal(status)
+
+
+def _refusal(status: int) -> FetchError:
+    return FetchError(f"it answered {status}; check its user name and password", kind="proxy")
 
 
 def _through_proxy(
     code: CurlECode, detail: str, host: str, tunnel_status: int
 ) -> FetchError | None:
-    if tunnel_status == _PROXY_AUTHENTICATION_REQUIRED:
-        return proxy_refused_login()
+    if tunnel_status in _REFUSALS:
+        return _refusal(tunnel_status)
     if tunnel_status >= 300 or _SOCKS_TARGET_ERROR.search(detail):
         return FetchError(f"The proxy could not connect to {host} ({detail}).", kind="unreachable")
     if code == CurlECode.PROXY:

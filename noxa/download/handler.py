@@ -22,7 +22,7 @@ from scrapy.http import Headers, Response
 from scrapy.responsetypes import responsetypes
 
 from noxa.addresses import host_of
-from noxa.download.curl_errors import proxy_refused_login, translate
+from noxa.download.curl_errors import check_proxy_answer, translate
 from noxa.download.headers import header, media_type
 from noxa.download.hop import FetchError, hop_of
 from noxa.frontier.assets import is_asset_type
@@ -179,9 +179,9 @@ class _Reception:
 
 
 def _response(request: Request, status: int, reception: _Reception) -> Response:
-    if status == 407 and request.meta.get("proxy"):
-        raise proxy_refused_login()
     headers = reception.headers()
+    if request.meta.get("proxy"):
+        check_proxy_answer(status, headers.get(b"Server") or b"")
     headers.pop(b"Content-Encoding", None)
     body = b"".join(reception.chunks)
     response_class = responsetypes.from_args(headers=headers, url=request.url, body=body)

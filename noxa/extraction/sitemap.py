@@ -95,8 +95,9 @@ def _records(data: bytes) -> Iterator[tuple[str, dict[str, str]]]:
             yield _name(record), fields
         record.clear()
         # Emptied records would otherwise pile up in the root.
-        while (previous := record.getprevious()) is not None and previous.tag == record.tag:
-            record.getparent().remove(previous)
+        parent, previous = record.getparent(), record.getprevious()
+        if parent is not None and previous is not None and previous.tag == record.tag:
+            parent.remove(previous)
 
 
 def _name(element: Element) -> str:

@@ -210,7 +210,7 @@ class Frontier:
             if state == State.QUEUED:
                 self.turns.add(host, -1)
             self._finish("key", key, State.DONE, visit, links)
-        return depth
+        return int(depth)
 
     def _finish(
         self, column: str, value: str | int, state: State, visit: Visit, links: list[str]

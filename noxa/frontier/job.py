@@ -89,8 +89,14 @@ class Job:
             visit.links = [*visit.links, *(row[0].split("\n") if row and row[0] else ())]
             return page
         row = self._execute("SELECT page FROM pages WHERE key = ?", (key,)).fetchone()
+        if row is None and not page.ok:
+            return page
         if row is None:
-            return replace(page, change="added") if page.ok else page
+            # After a redirect, the linked URL may be that of a stored page which is now removed.
+            linked = duplicate_key(request_url(page.url or "") or "")
+            if self._execute("SELECT 1 FROM pages WHERE key = ?", (linked,)).fetchone():
+                page.url = visit.url
+            return replace(page, change="added")
         old = _decode_page(row[0])
         if not page.ok:
             return _removal(old, page)

@@ -23,8 +23,8 @@ BUSY_STATUSES = (429, 503)
 
 _FIRST_PAUSE_SECONDS = 0.25
 _LONGEST_PAUSE_SECONDS = 8.0
-# A host that has done nothing but refuse for this long gets one request per pause, so a run ends.
-_PATIENCE_SECONDS = 300
+# Once a host has done nothing but refuse for this long, its pauses are no longer waited out.
+_PATIENCE_SECONDS = 150
 
 
 class Gate:
@@ -48,7 +48,7 @@ class Gate:
         return max(self._paused_until, self._last_start + self.delay) - time.monotonic()
 
     @property
-    def is_hopeless(self) -> bool:
+    def _is_hopeless(self) -> bool:
         since = self._refusing_since
         return since is not None and time.monotonic() - since > _PATIENCE_SECONDS
 
@@ -74,21 +74,29 @@ class Gate:
         now = time.monotonic()
         self._refusing_since = self._refusing_since or now
         pause = asked if asked is not None and asked <= limits.MAX_WAIT_SECONDS else 0
-        # Requests that were already under way tell nothing new, nor does one stubborn URL.
-        if started >= self._last_refusal and not is_retry:
+        # Requests that were already under way tell nothing new, and one broken URL little.
+        if started >= self._last_refusal and (status == 429 or not is_retry):
             self._last_refusal = now
-            backoff = _FIRST_PAUSE_SECONDS * 2 ** min(self._refusals, 16)
+            backoff = _FIRST_PAUSE_SECONDS * 2 ** (0 if is_retry else min(self._refusals, 16))
             pause = max(pause, min(backoff, _LONGEST_PAUSE_SECONDS))
-            self._refusals += 1
+            self._refusals += not is_retry
             if status == 429:
                 self._allowed = max(1.0, self._allowed / 2)
         self._paused_until = max(self._paused_until, now + pause)
 
     def _admit(self) -> None:
         while self._waiting and self._active < int(self._allowed) and not self._timer:
-            if (wait := self.seconds_to_wait) > 0:
+            wait = self.seconds_to_wait
+            if wait > 0 and not self._is_hopeless:
                 self._timer = asyncio.get_running_loop().call_later(wait, self._wake)
-            elif not (turn := self._waiting.popleft()).done():
+            elif (turn := self._waiting.popleft()).done():
+                continue
+            elif wait > 0:
+                reason = (
+                    f"Not requested: the host has refused everything for {_PATIENCE_SECONDS} s."
+                )
+                turn.set_exception(FetchError(reason))
+            else:
                 self._active += 1
                 self._last_start = time.monotonic()
                 turn.set_result(None)
@@ -99,7 +107,7 @@ class Gate:
 
 
 class PacingMiddleware(Middleware):
-    """Runs last before the download, so that a pause holds every request that has not left."""
+    """Runs shortly before the download, so that a pause holds every request that has not left."""
 
     def __init__(self, spider: BaseSpider) -> None:
         super().__init__(spider)
@@ -116,11 +124,9 @@ class PacingMiddleware(Middleware):
         return self._gates[host]
 
     async def process_request(self, request: Request) -> None:
-        host = host_of(request.url)
-        gate = self.gate(host)
-        if gate.is_hopeless and gate.seconds_to_wait > 0:
-            minutes = _PATIENCE_SECONDS // 60
-            raise FetchError(f"Not requested: {host} has refused everything for {minutes} minutes.")
+        # A later middleware may have sent the request round again, past our other methods.
+        self._release(request)
+        gate = self.gate(host_of(request.url))
         await gate.enter()
         self._under_way[request] = gate, time.monotonic()
 
@@ -137,6 +143,9 @@ class PacingMiddleware(Middleware):
         return response
 
     def process_exception(self, request: Request, exception: Exception) -> None:
+        self._release(request)
+
+    def _release(self, request: Request) -> None:
         if request in self._under_way:
             self._under_way.pop(request)[0].leave()
 

@@ -49,6 +49,9 @@ class ProxyMiddleware(Middleware):
             return None
         failed = hop_of(request).failed_proxies
         failed.append(proxy)
+        if exception.kind == "timeout" and len(self._rotation) > 1:
+            # Too costly to repeat while waiting for proof.
+            self._rest(proxy)
         if exception.kind != "proxy":
             return None
         self._rest(proxy)
@@ -71,7 +74,9 @@ class ProxyMiddleware(Middleware):
             proxy = self._rotation[-1]
             if proxy not in failed and self._is_rested(proxy):
                 return proxy
-        return min(self._rotation, key=lambda one: self._resting_until.get(one, failed.count(one)))
+        return min(
+            self._rotation, key=lambda one: (failed.count(one), self._resting_until.get(one, 0))
+        )
 
     def _rest(self, proxy: str) -> None:
         self._resting_until[proxy] = time.monotonic() + _REST_SECONDS

@@ -23,7 +23,7 @@ from noxa.spiders.settings import standalone_settings
 
 logger = logging.getLogger(__name__)
 
-_SPIDERS = {
+SPIDERS = {
     "scrape": "noxa.spiders.crawl.NoxaSpider",
     "crawl": "noxa.spiders.crawl.NoxaSpider",
     "diff": "noxa.spiders.crawl.NoxaSpider",
@@ -104,7 +104,7 @@ class _Server:
             await writer.wait_closed()
 
     async def _crawl(self, order: Order, client: _ClientSink) -> None:
-        crawler = Crawler(load_object(_SPIDERS[order.kind]), standalone_settings())
+        crawler = Crawler(load_object(SPIDERS[order.kind]), standalone_settings())
         watcher = asyncio.create_task(client.stop_when_gone(crawler))
         try:
             await crawler.crawl_async(order=order, sink=client, pool=self._pool)

@@ -65,7 +65,7 @@ class SearchSpider(BaseSpider):
         if endpoint is None:
             raise UsageError("SERPER_BASE_URL is not a valid http or https URL.")
         query = {"q": self.order.targets[0], "num": options.num}
-        query |= {"gl": options.country, "hl": options.lang}  # type: ignore[dict-item]
+        query |= {"gl": options.country, "hl": options.lang}
         hop = Hop(is_service=True)
         try:
             response = await self.fetcher.download(

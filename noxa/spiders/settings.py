@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Callable
 from typing import Any
 
 from scrapy.settings import SETTINGS_PRIORITIES, BaseSettings, Settings
@@ -16,10 +17,10 @@ _MIDDLEWARES = {
     "noxa.middlewares.retry.RetryMiddleware": 550,
     "noxa.middlewares.challenge.ChallengeMiddleware": 580,
     "noxa.middlewares.cookies.CookiesMiddleware": 700,
-    "noxa.middlewares.proxies.ProxyMiddleware": 750,
     # After a project's own, so that they judge the request as it will really leave.
-    "noxa.middlewares.guard.GuardMiddleware": 1100,
-    "noxa.middlewares.pacing.PacingMiddleware": 1200,
+    "noxa.middlewares.pacing.PacingMiddleware": 1100,
+    "noxa.middlewares.proxies.ProxyMiddleware": 1200,
+    "noxa.middlewares.guard.GuardMiddleware": 1300,
 }
 _REPLACED_MIDDLEWARES = [
     f"scrapy.downloadermiddlewares.{name}"
@@ -46,7 +47,7 @@ def standalone_settings() -> Settings:
 
 def options_from_project(settings: BaseSettings) -> dict[str, Any]:
     """What a project's settings say about noxa's options. Scrapy itself applies its delay."""
-    chosen = {
+    chosen: dict[str, tuple[str, Callable[[str], Any]]] = {
         "CONCURRENT_REQUESTS_PER_DOMAIN": ("concurrency", settings.getint),
         "DOWNLOAD_TIMEOUT": ("timeout", settings.getfloat),
         "DOWNLOAD_MAXSIZE": ("max_size", lambda name: settings.getint(name) or 2**62),

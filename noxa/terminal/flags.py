@@ -80,8 +80,8 @@ _PANELS = {
         "timeout": Flag("-t --timeout", "SECONDS", "Give up a download after this long."),
         "concurrency": Flag("--concurrency", "N", "Requests at once to one host."),
         "delay": Flag("--delay", "MS", "Milliseconds between requests to one host."),
-        "workers": Flag("--workers", "N", "Extraction processes; by default one for each core."),
-        "max_size": Flag("--max-size", "SIZE", "The largest body, such as 10MB; by default 64MB."),
+        "workers": Flag("--workers", "N", "Extraction processes. Default: one for each core."),
+        "max_size": Flag("--max-size", "SIZE", "The largest body, such as 10MB. Default: 64MB."),
         "insecure": Flag("--insecure", None, "Accept any TLS certificate."),
     },
     "LLM": {
@@ -140,10 +140,10 @@ def _parameter(name: str, flag: Flag, panel: str, default: Any, *, hidden: bool)
     kind: Any = _SWITCH if not flag.value else _MANY if flag.value.endswith("…") else _TEXT
     option = typer.Option(
         *flag.spelling.split(),
-        metavar=flag.value and flag.value.rstrip("…"),
-        help=flag.help,
+        metavar=(flag.value or " ").rstrip("…"),
+        help=f"{flag.help} Default: {default}." if default and name != "max_size" else flag.help,
         rich_help_panel=panel,
-        show_default=str(default) if default and name != "max_size" else False,
+        show_default=False,
         hidden=hidden,
     )
     annotation = Annotated[kind | None, option]

@@ -1,0 +1,92 @@
+import shutil
+import subprocess
+from collections import Counter
+from itertools import pairwise
+
+import pytest
+import redis
+
+import noxa
+from noxa.cluster import dispatcher
+from tests.processes import descendants, kill_all, run_noxa, start_noxa
+from tests.servers import free_port, html, redirect, reply, wait_for_port, wait_until
+
+pytestmark = pytest.mark.skipif(not shutil.which("redis-server"), reason="Redis is not installed")
+
+
+@pytest.fixture
+def broker(tmp_path):
+    port = free_port()
+    command = ["redis-server", "--bind", "127.0.0.1", "--port", str(port), "--save", ""]
+    server = subprocess.Popen(command, cwd=tmp_path, stdout=subprocess.DEVNULL)
+    wait_for_port(port)
+    yield f"redis://127.0.0.1:{port}/0"
+    server.kill()
+    server.wait()
+
+
+@pytest.fixture
+def start_worker(broker):
+    workers = []
+
+    def start():
+        workers.append(start_noxa("worker", "--broker", broker, "--workers", 1))
+        assert b"waiting for crawls" in workers[-1].stderr.readline()
+        return workers[-1]
+
+    yield start
+    for worker in workers:
+        kill_all([worker, *descendants(worker)])
+        worker.communicate()
+
+
+def test_a_worker_killed_midway_loses_and_repeats_nothing(
+    make_site, broker, start_worker, tmp_path
+):
+    sites = [make_site(f"127.0.0.{number}") for number in range(2, 22)]
+    expected = [url for site in sites for url in site.add_tree(30, wait=0.1)]
+    victim, _ = start_worker(), start_worker()
+    wait_until(lambda: len(dispatcher.make_app(broker).control.ping(timeout=0.5)) == 2)
+    pages = []
+    for page in noxa.crawl([site.url() for site in sites], job=tmp_path / "job", broker=broker):
+        pages.append(page)
+        if len(pages) == 60:
+            kill_all([victim, *descendants(victim)])
+    assert sorted(page.url for page in pages if page.ok) == sorted(expected)
+    assert len(pages) == len(expected)
+    store = redis.Redis.from_url(broker)
+    assert not any(b"Text of page" in store.get(key) for key in store.keys("celery-task-meta*"))
+
+
+def test_the_rules_of_a_local_run_hold_across_workers(
+    site, make_site, broker, start_worker, tmp_path
+):
+    other = make_site()
+    site["/robots.txt"] = reply("User-agent: *\nDisallow: /no\nCrawl-delay: 0.3")
+    site["/"] = reply(html(links=["/a", "/no", "/out"]), Set_Cookie="id=1")
+    site["/a"], site["/b"], site["/out"] = html(links=["/b"]), html(), redirect(other.url())
+    start_worker(), start_worker()
+    options = {"headers": {"X-Key": "k"}, "include": "p"}
+    remote = list(noxa.crawl(site.url(), job=tmp_path / "job", broker=broker, **options))
+    assert set(Counter(seen.path for seen in site.seen).values()) == {1}
+    assert min(b.time - a.time for a, b in pairwise(site.seen[1:])) > 0.2
+    assert [site.seen[-1].headers[name] for name in ("Cookie", "X-Key")] == ["id=1", "k"]
+    assert not other.seen
+    assert {p.url: p for p in remote} == {p.url: p for p in noxa.crawl(site.url(), **options)}
+
+
+def test_an_unreachable_broker_is_reported_without_its_password(site, tmp_path):
+    broker = f"redis://:s3cret@127.0.0.1:{free_port()}"
+    for command in (["crawl", site.url(), "--job", tmp_path], ["worker"]):
+        result = run_noxa(*command, "--broker", broker)
+        assert result.returncode == 1
+        assert "cannot be reached" in result.stderr
+        assert "s3cret" not in result.stderr
+
+
+def test_the_lack_of_a_worker_is_reported(broker, monkeypatch):
+    monkeypatch.setattr(dispatcher, "_WAIT_FOR_WORKER_SECONDS", 2)
+    notices = []
+    with pytest.raises(noxa.EngineError, match="No worker answered"):
+        dispatcher.Dispatcher(broker, notices.append).connect()
+    assert "No worker" in notices[0]

@@ -1,0 +1,131 @@
+import random
+import resource
+import shutil
+import sqlite3
+from collections import Counter
+from contextlib import closing
+from pathlib import Path
+
+import pytest
+
+import noxa
+from tests.processes import descendants, is_alive, json_lines, kill_all, run_noxa, start_noxa
+from tests.servers import html, stall, wait_until
+
+FIXTURES = Path(__file__).parents[1] / "fixtures" / "jobs"
+# Each host has at most this many visits in flight with two workers.
+IN_FLIGHT = 16
+
+
+@pytest.mark.parametrize(("seed", "to_folder"), [(1, False), (2, True)])
+def test_kills_at_random_moments_lose_and_repeat_nothing(site, tmp_path, seed, to_folder):
+    draw = random.Random(seed)
+    expected = site.add_tree(400, wait=0.02)
+    output = ["--output-dir", tmp_path / "out"] if to_folder else ["-o", tmp_path / "out"]
+    command = ["crawl", site.url(), "--depth", 9, "--job", tmp_path / "job", "-f", "jsonl", *output]
+    command += ["--workers", 2]
+    victims = ["client", "crawler", "all", "interrupt"]
+    for victim, moment in zip(victims, sorted(draw.sample(range(2, 350), 4)), strict=True):
+        process = start_noxa(*command)
+        wait_until(lambda: descendants(process, "worker") and len(site.seen) >= moment)  # noqa: B023
+        everyone = [process, *descendants(process)]
+        if victim == "interrupt":
+            process.send_signal(2)
+        else:
+            kill_all({"client": [process], "crawler": everyone[1:2], "all": everyone}[victim])
+        process.communicate()
+        wait_until(lambda: not any(map(is_alive, everyone)))  # noqa: B023
+    assert run_noxa(*command).returncode == 0
+    files = [p for p in (tmp_path / "out").rglob("*") if p.is_file()] or [tmp_path / "out"]
+    pages = [page for path in files for page in json_lines(path.read_text())]
+    assert sorted(page["url"] for page in pages if page["outcome"] == "ok") == sorted(expected)
+    assert len(pages) == len(expected)
+    assert len(site.paths) <= len(expected) + len(victims) * IN_FLIGHT
+
+
+def test_a_full_disk_stops_the_job_which_then_continues(site, tmp_path):
+    expected = site.add_tree(200)
+    command = ["crawl", site.url(), "--depth", 9, "--job", tmp_path, "-f", "jsonl"]
+    # Writes beyond this size fail, as they do on a full disk.
+    limit = (600_000, 600_000)
+    full = run_noxa(*command, preexec_fn=lambda: resource.setrlimit(resource.RLIMIT_FSIZE, limit))
+    assert full.returncode == 1
+    assert "disk is full" in full.stderr
+    assert 0 < len(json_lines(full.stdout)) < 200
+    assert sorted(page["url"] for page in json_lines(run_noxa(*command).stdout)) == sorted(expected)
+
+
+def test_a_finished_job_replays_without_fetching(site, tmp_path):
+    site.add_tree(10)
+    del site.routes["/7"]
+    first = {page.url: page for page in noxa.crawl(site.url(), job=tmp_path, sitemap=True)}
+    site.seen.clear()
+    again = list(noxa.crawl(site.origin, job=tmp_path, sitemap=True, format="json"))
+    assert {page.url: page for page in again} == first
+    assert len(again) == 10
+    assert not site.seen
+
+
+def test_a_higher_page_limit_continues_a_job(site, tmp_path):
+    site.add_tree(30)
+    for limit in (5, 12, 3):
+        assert len(list(noxa.crawl(site.url(), job=tmp_path, max_pages=limit))) == limit
+    assert set(Counter(site.paths).values()) == {1}
+    assert len(site.paths) == 12
+
+
+@pytest.mark.parametrize(
+    ("change", "words"),
+    [
+        ({"depth": 1}, "`depth`: 2"),
+        ({"format": "chunks"}, "markdown"),
+        ({"mode": "full"}, "`mode`"),
+    ],
+)
+def test_contradicting_options_are_refused(site, tmp_path, change, words):
+    site["/"] = html()
+    list(noxa.crawl(site.url(), job=tmp_path))
+    with pytest.raises(noxa.UsageError, match=words):
+        list(noxa.crawl(site.url(), job=tmp_path, **change))
+    with pytest.raises(noxa.UsageError, match="other start URLs"):
+        list(noxa.crawl(site.url("/other"), job=tmp_path))
+
+
+def test_a_second_process_is_refused_and_spares_the_output(site, tmp_path):
+    site["/"], site["/slow"] = html(links=["/slow"]), stall
+    command = ["crawl", site.url(), "--job", tmp_path / "job", "-o", tmp_path / "out.md"]
+    first = start_noxa(*command)
+    wait_until(lambda: site.requests("/slow") and (tmp_path / "out.md").stat().st_size)
+    second = run_noxa(*command)
+    first.terminate()
+    first.communicate()
+    assert second.returncode == 2
+    assert "in use" in second.stderr
+    assert "A page." in (tmp_path / "out.md").read_text()
+
+
+def test_a_newer_or_damaged_store_is_refused(site, tmp_path):
+    site["/"] = html()
+    list(noxa.crawl(site.url(), job=tmp_path))
+    with closing(sqlite3.connect(tmp_path / "job.sqlite3")) as database:
+        database.execute("PRAGMA user_version = 99")
+    with pytest.raises(noxa.UsageError, match="upgrade"):
+        list(noxa.crawl(site.url(), job=tmp_path))
+    (tmp_path / "job.sqlite3").write_bytes(b"something else" * 100)
+    with pytest.raises(noxa.EngineError, match="damaged"):
+        list(noxa.crawl(site.url(), job=tmp_path))
+
+
+def test_a_job_of_format_1_replays_continues_and_syncs(site, tmp_path):
+    """The fixture is the dump of a crawl of `add_tree(6)` that was stopped after three pages."""
+    expected = site.add_tree(6)
+    dump = (FIXTURES / "format-1.sql").read_text().replace("site.example", site.origin[7:])
+    with closing(sqlite3.connect(tmp_path / "job.sqlite3")) as database:
+        database.executescript(dump)
+    shutil.copytree(tmp_path, tmp_path / "copy", ignore=shutil.ignore_patterns("copy"))
+    pages = list(noxa.crawl(site.url(), job=tmp_path))
+    assert sorted(page.url for page in pages) == sorted(expected)
+    assert pages[0].content.markdown == "# P0\n\nText of page 0."
+    assert len(site.paths) == 3
+    changes = [page.change for page in noxa.crawl(site.url(), job=tmp_path / "copy", sync=True)]
+    assert changes == ["added"] * 3
