@@ -199,8 +199,8 @@ def _read_snapshots(text: str) -> list[_Snapshot]:
         raise UsageError(f"The snapshot is empty. {_HOW_TO_SNAPSHOT}")
     try:
         if text.startswith("["):
-            return msgspec.json.decode(text, type=list[_Snapshot])
-        return msgspec.json.Decoder(_Snapshot).decode_lines(text)
+            return msgspec.json.decode(text, type=list[_Snapshot], strict=False)
+        return msgspec.json.Decoder(_Snapshot, strict=False).decode_lines(text)
     except msgspec.ValidationError as error:
         raise UsageError(f"The snapshot is not a noxa page: {error}. {_HOW_TO_SNAPSHOT}") from None
     except (msgspec.DecodeError, RecursionError, UnicodeError) as error:

@@ -17,10 +17,11 @@ from noxa.extraction.brand.survey import Survey
 from noxa.extraction.brand.values import colours_in, first_font, font_name
 from noxa.extraction.documents.decoding import decode_text
 from noxa.extraction.links import WEB_SCHEMES
-from noxa.extraction.metadata.declared import host_and_path
+from noxa.extraction.metadata.declared import document_title, host_and_path
 from noxa.extraction.metadata.json_ld import Graph, text_value
 from noxa.extraction.metadata.loose_json import read_value
 from noxa.extraction.metadata.read import read_metadata
+from noxa.extraction.metadata.titles import squeezed
 from noxa.extraction.parsing import Element, decode, parse_html
 from noxa.extraction.source import Source
 from noxa.extraction.urls import UrlResolver
@@ -29,6 +30,7 @@ from noxa.page import Metadata
 MAX_STYLESHEETS = 40
 
 _MAX_FONTS = 6
+_MAX_NAME_WORDS = 3
 _MIN_FONT_SHARE = 0.002
 # With so few rules a stylesheet is the site's own, and with so little text scripts draw the page.
 _FEW_RULES = 60
@@ -53,9 +55,9 @@ def analyse(page: Source, resources: list[Source]) -> Brand:
     root, resolver, manifest = site.root, site.resolver, site.manifest()
     metadata, structured_data = read_metadata(root, resolver, page.url)
     graph = Graph(structured_data)
-    name = _name(metadata, graph, manifest)
+    name = _name(root, metadata, graph, manifest)
     shown_logo = find_logo(root, resolver, name)
-    rules = site.rules()
+    rules = list(site.css.rules())
     survey = Survey(apply_rules(root, rules, resolver.base), shown_logo)
     is_telling = len(rules) <= _FEW_RULES or sum(survey.fonts.values()) < _LITTLE_TEXT
     spare_colours, spare_fonts = _declared(rules if is_telling else [], survey)
@@ -89,20 +91,24 @@ class _Site:
         fields = read_value(decode_text(source.body)) if source else None
         return fields if isinstance(fields, dict) else {}
 
-    def rules(self) -> list[Rule]:
-        return list(self.css.rules())
 
-
-def _name(metadata: Metadata, graph: Graph, manifest: dict[str, Any]) -> str | None:
-    owners = (text_value(owner.get("name")) for owner in organisations(graph))
+def _name(root: Element, metadata: Metadata, graph: Graph, manifest: dict[str, Any]) -> str | None:
+    """What the site calls itself. Where that is a slogan, the name that its address bears out."""
     host, path = host_and_path(metadata.url)
-    name = (
-        metadata.site_name
-        or next(filter(None, owners), None)
-        or text_value(manifest.get("name") or manifest.get("short_name"))
-        or (metadata.title if len(path) < 2 else None)
-    )
-    return _TAGLINE.split(name)[0] if name else host.removeprefix("www.") or None
+    stated = [
+        metadata.site_name,
+        *(owner.get("name") for owner in organisations(graph)),
+        manifest.get("name"),
+        manifest.get("short_name"),
+    ]
+    names = [_TAGLINE.split(name)[0] for name in map(text_value, stated) if name]
+    if names and len(names[0].split()) <= _MAX_NAME_WORDS:
+        return names[0]
+    in_title = _TAGLINE.split(text_value(document_title(root)) or "")
+    labels = set(map(squeezed, host.split(".")[:-1]))
+    borne_out = [name for name in [*names, *in_title] if name and squeezed(name) in labels]
+    home_title = in_title[:1] if len(path) < 2 else []
+    return next(filter(None, [*borne_out, *names, *home_title, host.removeprefix("www.")]), None)
 
 
 def _theme_colours(root: Element, manifest: dict[str, Any]) -> Iterator[str]:

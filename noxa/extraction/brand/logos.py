@@ -13,6 +13,7 @@ from lxml import etree
 from noxa.extraction.brand.result import Logo, LogoKind
 from noxa.extraction.metadata.declared import host_and_path
 from noxa.extraction.metadata.json_ld import Graph, as_list, text_value
+from noxa.extraction.metadata.titles import squeezed
 from noxa.extraction.parsing import Element
 from noxa.extraction.urls import UrlResolver, is_safe
 
@@ -25,7 +26,6 @@ _OTHERS = re.compile(
     r"|social|avatar|search|hamburger|chevron|arrow|close|\bflag"
 )
 _HOME = re.compile(r"(?:/[a-z]{2}(?:[-_][a-z]{2})?){0,2}/?(?:(?:index|home)(?:\.\w+)?)?", re.I)
-_NOT_LETTERS = re.compile(r"[\W_]+")
 # HTML parsers lose the capitals that SVG needs. Anything else could run or fetch something.
 _SHAPES = frozenset("path circle rect ellipse polygon polyline line".split())
 _DRAWN = {
@@ -43,7 +43,7 @@ _DRAWING_ATTRIBUTES = {
 def find_logo(root: Element, resolver: UrlResolver, name: str | None) -> Element | None:
     """The `img` or `svg` that most looks like the site's logo, and not like a customer's."""
     host = host_and_path(resolver.base)[0]
-    names = {_squeezed(name or ""), _squeezed(host.removeprefix("www.").rpartition(".")[0])} - {""}
+    names = {squeezed(name or ""), squeezed(host.removeprefix("www.").rpartition(".")[0])} - {""}
     pictures = islice(root.iter("img", "svg"), _MAX_PICTURES)
     scored = [(_score(picture, resolver, names), picture) for picture in pictures]
     score, best = max(scored, key=lambda pair: pair[0], default=(0, None))
@@ -87,32 +87,28 @@ def _score(picture: Element, resolver: UrlResolver, names: set[str]) -> float:
     if picture.tag == "img" and not _source(picture):
         return 0
     ancestors = list(picture.iterancestors())
-    own = f"{_labels(picture)} {(_source(picture) or '').partition('?')[0].rpartition('/')[2]}".lower()
+    file_name = (_source(picture) or "").partition("?")[0].rpartition("/")[2]
+    own = f"{_labels(picture)} {file_name}".lower()
     around = " ".join(map(_labels, ancestors[:3])).lower()
     link = next((element for element in ancestors[:4] if element.tag == "a"), None)
     leads_home = link is not None and _is_home(link.get("href"), resolver)
     in_header = any(
         e.tag in ("header", "nav") or "header" in e.get("class", "") for e in ancestors[:-2]
     )
-    is_named = any(name in _squeezed(own) for name in names)
+    is_named = any(name in squeezed(own) for name in names)
     is_called_logo = bool(_LOGO.search(own) or _LOGO.search(around))
     if not is_called_logo and not (leads_home and (in_header or is_named)):
         return 0
     score = 3 * is_called_logo + 3 * leads_home + 2 * in_header + 1.5 * is_named
+    is_at_top = len(ancestors) < 4
     is_elsewhere = link is not None and not leads_home
-    return (
-        score - 2 * is_elsewhere - 3 * bool(_OTHERS.search(f"{own} {around}")) + (not ancestors[3:])
-    )
+    return score - 2 * is_elsewhere - 3 * bool(_OTHERS.search(f"{own} {around}")) + is_at_top
 
 
 def _labels(element: Element) -> str:
     if element.tag in ("html", "body"):
         return ""
     return " ".join(element.get(key, "") for key in ("class", "id", "alt", "aria-label", "title"))
-
-
-def _squeezed(text: str) -> str:
-    return _NOT_LETTERS.sub("", text.lower())
 
 
 def _is_home(href: str | None, resolver: UrlResolver) -> bool:

@@ -14,6 +14,7 @@ from noxa.extraction.brand.result import BrandColor, Usage
 from noxa.extraction.brand.survey import Place, Survey
 from noxa.extraction.brand.values import colours_in
 
+_WHITE = "#FFFFFF"
 _MAX_COLOURS = 10
 _MAX_BRAND_COLOURS = 6
 _MAX_CANDIDATES = 200
@@ -95,7 +96,9 @@ def _commonest(amounts: Mapping[str | None, float]) -> str | None:
 
 
 def _background(survey: Survey) -> str | None:
-    return survey.page_background or _commonest(survey.backgrounds)
+    # Where no rule paints the page it is white, which is worth saying if the site uses white.
+    unpainted = _WHITE if _WHITE in survey.uses else None
+    return survey.page_background or _commonest(survey.backgrounds) or unpainted
 
 
 def _brand_usages(vivid: list[str], roles: dict[str, str]) -> dict[str, Usage]:

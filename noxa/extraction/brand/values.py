@@ -16,18 +16,22 @@ _FALLBACKS = frozenset(
     default""".split()
 )
 _ICON_FONT = re.compile(
-    r"icon|awesome|glyph|icomoon|fontello|symbols?\b|emoji|dings|etmodules|^fa(?:$|[- \d])"
+    r"(?<!lex)(?<!rub)(?<!sil)icon|awesome|glyph|icomoon|fontello|symbols?\b|emoji|dings|etmodules|^fa(?:$|[- \d])"
     r"|^(?:star|slick|woocommerce|feather|videojs|themify|entypo)$",
     re.I,
 )
 # Build tools rename a font, as in "__Open_Sans_3f9a1c" and "Inter Variable".
 _BUILT_NAME = re.compile(r"__(.+?)(?:_Fallback)?_[\da-f]{6}|(.+?)[- ](?:Fallback|Variable|var)")
+_HASH = re.compile(r"[\da-f]{20}")
+_CUT = re.compile(
+    r"(?<=\w{3})(?:[-_ ]?(?:semi|extra)?(?:bold|italic|regular|medium|light))+$", re.I
+)
 
 
 @lru_cache(maxsize=4096)
 def colours_in(value: str) -> tuple[str, ...]:
     """As "#RRGGBB", without those that are mostly transparent."""
-    found = []
+    found: list[str] = []
     for token in tinycss2.parse_component_value_list(value, skip_comments=True):
         if token.type == "function" and token.lower_name.endswith("gradient"):
             found += colours_in(tinycss2.serialize(token.arguments))
@@ -43,9 +47,9 @@ def _colour(token: Any) -> Color | None:
         return None
     try:
         if token.type == "function" and token.lower_name == "light-dark":
-            return _colour(_arguments(token)[0][0])
+            return _colour(_parted(token.arguments)[0][0])
         if token.type == "function" and token.lower_name == "color-mix":
-            return _mixed(*_arguments(token))
+            return _mixed(*_parted(token.arguments))
         return Color(f"#{token.value}" if token.type == "hash" else token.serialize())
     except (ValueError, TypeError, LookupError, ArithmeticError):
         return None
@@ -57,10 +61,6 @@ def _mixed(method: list[Any], *sides: list[Any]) -> Color | None:
     a = a if a is not None else 50 if b is None else 100 - b
     b = 100 - a if b is None else b
     return first and second and first.mix(second, b / (a + b), space=method[1].lower_value)
-
-
-def _arguments(function: Any) -> list[list[Any]]:
-    return _parted(function.arguments)
 
 
 def _parted(tokens: list[Any]) -> list[list[Any]]:
@@ -76,7 +76,9 @@ def _parted(tokens: list[Any]) -> list[list[Any]]:
 @lru_cache(maxsize=1024)
 def first_font(value: str, is_shorthand: bool = False) -> str | None:
     """The family that a list asks for. Those after it are only what to fall back on."""
-    tokens = _parted(tinycss2.parse_component_value_list(value, skip_comments=True))[0]
+    families = _parted(tinycss2.parse_component_value_list(value, skip_comments=True))
+    # Site builders name an uploaded font by a hash, and put its own name further on.
+    tokens = next((f for f in families if not _HASH.search(tinycss2.serialize(f))), [])
     sizes = [i for i, token in enumerate(tokens) if token.type not in ("ident", "string")]
     if is_shorthand:
         tokens = tokens[sizes[-1] + 1 :] if sizes else []
@@ -91,5 +93,6 @@ def font_name(name: str) -> str | None:
     name = " ".join(name.split())
     if built := _BUILT_NAME.fullmatch(name):
         name = (built[1] or built[2]).replace("_", " ")
+    name = _CUT.sub("", name.removeprefix("orig_"))
     is_generic = name.lower() in _FALLBACKS or name.lower().startswith("ui-")
     return None if is_generic or _ICON_FONT.search(name) or not name.isprintable() else name or None

@@ -23,6 +23,7 @@ _HTML_TAG = re.compile(
     re.I,
 )
 _MARKDOWN = re.compile(r"^(?:#{1,6} \S|```|~~~|\|? ?:?-{3,}:? ?\|)|\]\([^\s()]+\)|`<", re.M)
+_BEFORE_AND_AFTER_PATH = re.compile(r"^\w+://[^/]*|[?#].*")
 _BINARY = re.compile(r"[\x00-\x08\x0e-\x19\x1c-\x1f]")
 _MAX_BINARY_SHARE = 0.02
 _XML_ROOTS = frozenset("feed rdf:rdf rss sitemapindex svg urlset".split())
@@ -76,9 +77,9 @@ def detect_kind(source: Source) -> Kind:
     head = decode_text(body[:_HEAD_LENGTH], source.content_type)
     prologue = _PROLOGUE.match(head)
     start = head[prologue.end() :] if prologue else head
-    if _WHOLE_PAGE.match(start):
+    if not head or _WHOLE_PAGE.match(start):
         return "html"
-    if len(_BINARY.findall(head.rstrip("\0"))) > max(1, _MAX_BINARY_SHARE * len(head)):
+    if len(_BINARY.findall(head)) > max(1, _MAX_BINARY_SHARE * len(head)):
         raise unsupported("binary data")
     return _text_kind(source, head, start)
 
@@ -109,7 +110,7 @@ def _binary_kind(body: bytes) -> Kind | None:
 def _text_kind(source: Source, head: str, start: str) -> Kind:
     label = _label(source)
     if label in ("markdown", "csv", "tsv"):
-        return label  # type: ignore[return-value]
+        return label
     if start.startswith(("{", "[")) and (label == "json" or _is_json(source)):
         return "json"
     if label == "code":
@@ -153,7 +154,7 @@ def _label(source: Source) -> _Label | None:
     subtype = (source.content_type or "").partition(";")[0].partition("/")[2].strip().lower()
     subtype = subtype.removeprefix("x-")
     declared = _MEDIA_SUBTYPES.get(subtype) or _MEDIA_SUBTYPES.get(subtype.rpartition("+")[2])
-    path = source.file_name or (source.url or "").partition("#")[0].partition("?")[0]
+    path = source.file_name or _BEFORE_AND_AFTER_PATH.sub("", source.url or "")
     named = _EXTENSIONS.get(path.rpartition(".")[2].lower()) if "." in path else None
     if declared == "html":
         # A page that shows a file is often named after it.

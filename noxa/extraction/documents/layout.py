@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import re
+import sys
 from collections.abc import Mapping
 from itertools import compress, groupby, zip_longest
 from typing import NamedTuple
@@ -17,6 +18,7 @@ _MAX_SLOTS_PER_VALUE = 50
 _FREE_SLOTS = 2_000_000
 _MAX_TITLE_ROWS = 8
 _MAX_HEADER_ROWS = 4
+_MAX_PARTINGS_TRIED = 4
 _MAX_REPEATED_LENGTH = 200
 _FIGURE = re.compile(r"[-+−(]?[$€£¥]? ?\d[\d.,:/ -]*[%)€]?")
 _YEAR = re.compile(r"(?:19|20)\d\d(?:[-/]\d\d){0,2}")
@@ -89,8 +91,47 @@ class Sheet:
         start = 0
         while start < len(indexes) and self._is_title(indexes, start, max(counts)):
             start += 1
-        table = [self._table(indexes[start:])] if start < len(indexes) else []
-        return [*self._paragraphs(indexes[:start]), *table]
+        titles, body = self._paragraphs(indexes[:start]), indexes[start:]
+        if not body:
+            return titles
+        if (column := self._parting_column(body)) is None:
+            return [*titles, self._table(body)]
+        return [*titles, *self._part(body, 0, column), *self._part(body, column + 1, sys.maxsize)]
+
+    def _parting_column(self, indexes: list[int]) -> int | None:
+        """A blank column between two tables. A mere spacer has the same rows on both sides."""
+        first = self.rows[indexes[0]]
+        start, end = _extent(first)
+        blanks = [column for column in range(start + 2, end - 1) if not first[column]]
+        for column in blanks[:_MAX_PARTINGS_TRIED]:
+            rows = [self.rows[index] for index in indexes]
+            if any(row[column : column + 1] not in ([], [""]) for row in rows):
+                continue
+            left = [n for n, row in enumerate(rows) if any(row[:column])]
+            right = [n for n, row in enumerate(rows) if any(row[column:])]
+            labels = [rows[n][column + 1] for n in right if len(rows[n]) > column + 1]
+            has_labels = all(labels) and not any(map(_FIGURE.fullmatch, labels))
+            are_unbroken = left[-1] + 1 == len(left) > 1 and right[-1] + 1 == len(right) > 1
+            if has_labels and are_unbroken and abs(len(left) - len(right)) > 1:
+                return column
+        return None
+
+    def _part(self, indexes: list[int], left: int, right: int) -> list[Block]:
+        """The blocks of these rows between two columns, read as a sheet of their own."""
+        top, rows = indexes[0], range(indexes[0], indexes[-1] + 1)
+        spans = [
+            Span(span.top - top, span.left - left, span.bottom - top, span.right - left)
+            for index in indexes
+            for span in self.spans.get(index, ())
+            if left <= span.left < right
+        ]
+        links = {
+            (index - top, column - left): href
+            for index in indexes
+            for column, href in self.links.get(index, {}).items()
+            if left <= column < right
+        }
+        return Sheet([self.rows[index][left:right] for index in rows], spans, links).blocks()
 
     def _is_title(self, indexes: list[int], position: int, width: int) -> bool:
         row = self.rows[indexes[position]]
@@ -109,7 +150,8 @@ class Sheet:
         # A label and its value, such as "Exported:" and a date, above the real header.
         later = (self.rows[index] for index in indexes[position + 1 : _MAX_TITLE_ROWS + 1])
         first_full = next((other for other in later if _count(other) * 2 > width), [])
-        return _count(row) == 2 and is_header(first_full)
+        start, end = _extent(row)
+        return end == start + 1 and is_header(first_full)
 
     def _paragraphs(self, indexes: list[int]) -> list[Block]:
         return [Paragraph(joined(self._cells(index), " ")) for index in indexes]
@@ -124,8 +166,8 @@ class Sheet:
         has_header = is_header(self.rows[indexes[0]], is_first=True)
         if self.spans:
             self._repeat_merged(grid, indexes, used)
-            if has_header and (depth := self._header_depth(indexes)) > 1:
-                grid[:depth] = [[_stacked(column) for column in zip(*grid[:depth], strict=True)]]
+        if has_header and (depth := self._header_depth(indexes)) > 1:
+            grid[:depth] = [[_stacked(column) for column in zip(*grid[:depth], strict=True)]]
         if not all(used):
             grid = [list(compress(row, used)) for row in grid]
         return Table(grid, has_header)
@@ -161,6 +203,12 @@ class Sheet:
     def _header_depth(self, indexes: list[int]) -> int:
         """A header that is merged over several columns has their own names in the row below."""
         depth = 1
+        if len(indexes) > 2 and indexes[0] not in self.spans:
+            # CSV has no merged cells: there, such a header is a row with gaps above a full one.
+            top, second, data = (self.rows[index] for index in indexes[:3])
+            has_gaps = 0 < _count(top) < _count(second) - 1 or "" in top[1 : _extent(top)[1]]
+            has_figures = any(_FIGURE.fullmatch(value) for value in data)
+            return 2 if has_gaps and is_header(second) and has_figures else 1
         while depth < min(_MAX_HEADER_ROWS, len(indexes) - 1):
             spans, below = self.spans.get(indexes[depth - 1], ()), self.rows[indexes[depth]]
             is_group = any(_count(below[span.left : span.right + 1]) > 1 for span in spans)

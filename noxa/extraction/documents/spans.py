@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from itertools import groupby
 from typing import NamedTuple, TypeAlias
 
@@ -11,6 +12,7 @@ from noxa.extraction.render.text import plain_line
 from noxa.extraction.structure.line import tidy
 
 _TITLE_REACH = 6
+_SECTION_NUMBER = re.compile(r"\d(?:\.\d+)*\.? ")
 
 
 class Look(NamedTuple):
@@ -82,4 +84,5 @@ def without_prefix(nodes: list[Inline], length: int) -> list[Inline]:
 def first_heading(blocks: list[Block]) -> str | None:
     """The highest heading at the start of a document, which serves as its title."""
     headings = [block for block in blocks[:_TITLE_REACH] if isinstance(block, Heading)]
-    return plain_line(min(headings, key=lambda h: h.level).children) if headings else None
+    title = plain_line(min(headings, key=lambda h: h.level).children) if headings else ""
+    return None if _SECTION_NUMBER.match(title) else title or None

@@ -11,8 +11,8 @@ from msgspec.structs import replace
 from pypdf import PageObject
 from pypdf.generic import DictionaryObject
 
-from noxa.extraction.documents.pdf.drawing import UNNAMED_FONT, Run, entry
-from noxa.extraction.documents.pdf.fonts import Font
+from noxa.extraction.documents.pdf.drawing import Run, entry
+from noxa.extraction.documents.pdf.fonts import DEFAULT_FONT, Font
 from noxa.extraction.urls import UrlResolver, is_safe
 
 _WORD = re.compile(r"\S+")
@@ -29,13 +29,13 @@ def annotated(runs: list[Run], page: PageObject, resolver: UrlResolver) -> list[
     for annotation, (left, top, right, bottom) in _annotations(page):
         if isinstance(address := entry(annotation, "/A", "/URI"), str):
             if (href := resolver.resolve(address)) and is_safe(href):
-                for y in range(round(top), round(min(bottom, top + 100)) + 1):
-                    links.setdefault(y, []).append((left, right, href))
+                for level in range(round(top), round(min(bottom, top + 100)) + 1):
+                    links.setdefault(level, []).append((left, right, href))
         elif entry(annotation, "/Subtype") == "/Widget" and (text := _value(annotation)):
             size = min(_FIELD_TEXT_SIZE, max(bottom - top, 1))
             end = min(right, left + len(text) * size / 2)
             y = min((top + bottom) / 2 + size / 3, top + 1.5 * size)
-            fields.append(Run(text, left, end, y, size, Font(UNNAMED_FONT), True))
+            fields.append(Run(text, left, end, y, size, Font(DEFAULT_FONT), True))
     if links:
         runs = [
             part for run in runs for part in _linked(run, links.get(round(run.y - run.size / 3)))

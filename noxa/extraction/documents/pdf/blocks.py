@@ -11,7 +11,7 @@ from noxa.extraction.documents.pdf.paragraphs import ITEM_MARKER, Item, Passage,
 from noxa.extraction.documents.pdf.tables import Grid
 from noxa.extraction.documents.pdf.wording import Habits, write_lines
 from noxa.extraction.documents.spans import without_prefix
-from noxa.extraction.nodes import Block, Code, Heading, PageStart, Paragraph, Table
+from noxa.extraction.nodes import Block, Code, Heading, Inline, PageStart, Paragraph, Table
 
 _MAX_CODE_COLUMN = 200
 
@@ -46,10 +46,12 @@ def _table(grid: Grid, habits: Habits) -> Table:
     is_set_apart = all(map(is_bold, first)) and not all(map(is_bold, second))
     are_names = not any(line.text.endswith(":") or line.text[-1].isdigit() for line in first)
     has_header = is_set_apart or (are_names and len(grid.cells[0]) > 2)
-    rows = [
-        [write_lines(cell, habits, is_plain=has_header and number == 0) for cell in row]
-        for number, row in enumerate(grid.cells)
-    ]
+
+    def write(cell: list[Phrase], is_header: bool) -> list[Inline]:
+        breaks = [index for index, line in enumerate(cell) if id(line) in grid.breaks]
+        return write_lines(cell, habits, () if is_header else breaks, is_header)
+
+    rows = [[write(cell, has_header and not n) for cell in row] for n, row in enumerate(grid.cells)]
     return Table(rows, has_header)
 
 

@@ -17,7 +17,7 @@ from msgspec import Struct
 from pypdf import PageObject
 from pypdf.generic import ContentStream, DictionaryObject, StreamObject, create_string_object
 
-from noxa.extraction.documents.pdf.fonts import Font
+from noxa.extraction.documents.pdf.fonts import DEFAULT_FONT, Font
 
 Matrix: TypeAlias = tuple[float, float, float, float, float, float]
 
@@ -32,7 +32,8 @@ _MIN_WATERMARK_SIZE = 24
 _MAX_RULE_WIDTH = 3
 _WORDS = re.compile(r"[^ ]+(?: [^ ]+)*| +")
 _WORD_OR_SPACE = re.compile(r"[^ ]+| ")
-_ACCENTS = dict(zip("`´ˆ˜¯˘˙¨˚˝ˇ¸", "\u0300\u0301\u0302\u0303\u0304\u0306\u0307\u0308\u030a\u030b\u030c\u0327", strict=True))  # fmt: skip
+_COMBINING = "\u0300\u0301\u0302\u0303\u0304\u0306\u0307\u0308\u030a\u030b\u030c\u0327"
+_ACCENTS = dict(zip("`´ˆ˜¯˘˙¨˚˝ˇ¸", _COMBINING, strict=True))
 
 
 class Run(Struct, gc=False):
@@ -70,7 +71,8 @@ class _State(Struct):
 def _times(first: Any, second: Matrix) -> Matrix:
     a, b, c, d, e, f = first
     g, h, i, j, k, m = second
-    return a * g + b * i, a * h + b * j, c * g + d * i, c * h + d * j, e * g + f * i + k, e * h + f * j + m  # fmt: skip
+    x, y = e * g + f * i + k, e * h + f * j + m
+    return a * g + b * i, a * h + b * j, c * g + d * i, c * h + d * j, x, y
 
 
 def entry(dictionary: Any, *path: str) -> Any:
@@ -96,6 +98,7 @@ class Interpreter:
         # For each open stretch of marked content: its properties, and the runs drawn before it.
         self._marks: list[tuple[Any, dict[int, int]] | None] = []
         self._pen = (0.0, 0.0)
+        self._resources: Any = None
         self._follows_space = False
         self._begin_text()
         if (contents := entry(page, "/Contents")) is not None:
@@ -103,7 +106,7 @@ class Interpreter:
         return self._drawing
 
     def _follow(self, operations: list[tuple[Any, bytes]], owner: DictionaryObject) -> None:
-        self._resources = entry(owner, "/Resources") or getattr(self, "_resources", None)
+        self._resources = entry(owner, "/Resources") or self._resources
         handlers = self._HANDLERS
         for operands, operator in operations:
             if handler := handlers.get(operator):
@@ -144,7 +147,7 @@ class Interpreter:
     def _set_font(self, name: str, size: float) -> None:
         dictionary = entry(self._resources, "/Font", name)
         if not isinstance(dictionary, DictionaryObject):
-            dictionary = UNNAMED_FONT
+            dictionary = DEFAULT_FONT
         if id(dictionary) not in self._fonts:
             self._fonts[id(dictionary)] = Font(dictionary)
         self._state.font, self._state.size = self._fonts[id(dictionary)], float(size)
@@ -166,7 +169,7 @@ class Interpreter:
         # Positions in this method are in units of the font's size.
         letter_spacing = state.letter_spacing / size
         word_spacing = state.word_spacing / size if font.is_simple else 0
-        text, start, end, position = "", 0.0, 0.0, 0.0
+        text, start, end, position, follows_space = "", 0.0, 0.0, 0.0, False
         for item in items:
             if not isinstance(item, bytes):
                 position -= float(item) / 1000
@@ -187,7 +190,7 @@ class Interpreter:
                     text += " " + piece if is_parted else piece
                 else:
                     if text:
-                        self._add(text, start, end, follows_space)  # noqa: F821
+                        self._add(text, start, end, follows_space)
                     text, start, follows_space = piece, position, self._follows_space
                 position += width
                 end = position - (letter_spacing if len(codes) == 1 else min(0, letter_spacing))
@@ -303,9 +306,6 @@ class Interpreter:
         b"BDC": _begin_mark,
         b"EMC": _end_mark,
     }
-
-
-UNNAMED_FONT = DictionaryObject({"/Subtype": "/Type1", "/BaseFont": "/Helvetica"})
 
 
 def turned(x: float, y: float, turn: int) -> tuple[float, float]:

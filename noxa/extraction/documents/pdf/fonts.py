@@ -7,12 +7,14 @@ import unicodedata
 from collections.abc import Callable
 from typing import TypeVar
 
-from pypdf.generic import DictionaryObject
+from pypdf.generic import DictionaryObject, NameObject
 from pypdf.generic._font import Font as FontResource
 
 from noxa.extraction.documents.pdf.scripts import is_right_to_left
 
 UNKNOWN = "\ufffd"
+# For text whose font is missing.
+DEFAULT_FONT = DictionaryObject({NameObject("/Subtype"): NameObject("/Type1")})
 
 _BOLD = re.compile(r"bold|black|heavy|demi|-medi$|mediital|cmbx|cmb10|sfbx|[-.]bd?$", re.I)
 _ITALIC = re.compile(r"ital|obli|cmti|sfti|[-.](?:bold)?it?$", re.I)

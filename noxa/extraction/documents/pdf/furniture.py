@@ -24,6 +24,7 @@ class Sheet(NamedTuple):
     phrases: list[Phrase]
     top: float
     bottom: float
+    middle: float
 
 
 def drop_furniture(sheets: list[Sheet], body_size: float) -> None:
@@ -41,7 +42,7 @@ def drop_furniture(sheets: list[Sheet], body_size: float) -> None:
     for page, row in edges:
         # A header's line also holds what changes, such as the name of the section.
         in_place = len(sheets) > 3 and (round(row[0].y), round(row[0].size)) in places
-        numbered = any(_is_page_number(phrase, page, len(row)) for phrase in row)
+        numbered = any(_is_page_number(phrase, row, page, sheets[page]) for phrase in row)
         if all(id(p) in running for p in row) or (numbered and (in_place or len(row) == 1)):
             dropped.update(map(id, row))
         elif len(row) <= 3:
@@ -86,8 +87,10 @@ def _repeats(phrase: Phrase, other: Phrase, pages_on: int) -> bool:
     return abs(phrase.y - other.y) < phrase.size / 2 and steps in ([], [pages_on])
 
 
-def _is_page_number(phrase: Phrase, page: int, phrases_in_row: int) -> bool:
+def _is_page_number(phrase: Phrase, row: Row, page: int, sheet: Sheet) -> bool:
     match = _PAGE_NUMBER.fullmatch(phrase.text)
     if match is None:
         return False
-    return match[1].islower() or phrases_in_row > 1 or match[1] == str(page + 1)
+    is_centred = abs((phrase.left + phrase.right) / 2 - sheet.middle) < phrase.size
+    is_plausible = is_centred and len(match[1]) < 4
+    return match[1].islower() or len(row) > 1 or match[1] == str(page + 1) or is_plausible

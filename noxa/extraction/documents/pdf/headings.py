@@ -5,7 +5,8 @@ from __future__ import annotations
 import re
 from collections import Counter, defaultdict
 
-from noxa.extraction.documents.pdf.paragraphs import Passage, is_bold
+from noxa.extraction.documents.pdf.paragraphs import Item, Passage, is_bold
+from noxa.extraction.nodes import PageStart
 
 # By page, the titles that the outline has there, each with its depth from 1.
 Outline = dict[int, list[tuple[str, int]]]
@@ -20,11 +21,12 @@ _NOT_LETTERS = re.compile(r"[\W_]+")
 _Type = tuple[float, bool]
 
 
-def heading_levels(passages: list[Passage], outline: Outline, body_size: float) -> dict[int, int]:
+def heading_levels(items: list[Item], outline: Outline, body_size: float) -> dict[int, int]:
     """The level of each heading, by the `id` of its passage."""
-    short = [passage for passage in passages if _is_short(passage)]
+    short = [item for item in items if isinstance(item, Passage) and _is_short(item)]
     listed = _listed(short, outline)
-    by_type = [p for p in short if id(p) not in listed and _stands_out(p, body_size)]
+    large = {id(p) for p in short if id(p) not in listed and _stands_out(p, body_size)}
+    by_type = _heading_something(items, large, listed)
     depths: dict[_Type, Counter[int]] = defaultdict(Counter)
     for passage in short:
         if id(passage) in listed:
@@ -44,6 +46,20 @@ def heading_levels(passages: list[Passage], outline: Outline, body_size: float) 
     return {key: min(level, 6) for key, level in found.items()}
 
 
+def _heading_something(items: list[Item], large: set[int], listed: dict[int, int]) -> list[Passage]:
+    """Large type with nothing under it, such as the authors on a title page, heads no section."""
+    found = []
+    content = [item for item in items if not isinstance(item, PageStart)]
+    largest = max((p.size for p in content if isinstance(p, Passage) and id(p) in large), default=0)
+    for item, below in zip(content, [*content[1:], None], strict=False):
+        if isinstance(item, Passage) and id(item) in large:
+            is_followed = isinstance(below, Passage) and (id(below) in large or id(below) in listed)
+            is_empty = is_followed and isinstance(below, Passage) and below.size >= item.size
+            if not is_empty or item.size == largest or _NUMBERING.match(item.text):
+                found.append(item)
+    return found
+
+
 def _type(passage: Passage) -> _Type:
     return round(passage.size * 2) / 2, is_bold(passage.lines[0])
 
@@ -57,6 +73,8 @@ def _is_short(passage: Passage) -> bool:
 def _stands_out(passage: Passage, body_size: float) -> bool:
     text = passage.text
     if text.endswith((",", ";")) or (text.endswith(".") and len(text) > 60) or text[0] in "•●▪":
+        return False
+    if len(passage.breaks) > 1 and passage.size < 1.5 * body_size:
         return False
     if passage.size >= _MIN_ENLARGEMENT * body_size:
         return True

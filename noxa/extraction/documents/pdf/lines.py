@@ -11,11 +11,14 @@ from operator import attrgetter
 from msgspec import Struct
 
 from noxa.extraction.documents.pdf.drawing import CELL_GAP, WORD_GAP, Run
-from noxa.extraction.documents.pdf.scripts import has_right_to_left, in_reading_order
+from noxa.extraction.documents.pdf.scripts import has_right_to_left, in_reading_order, is_unspaced
 
 BULLETS = "•◦▪▫■□●○‣⁃∙·–-*➢➤►▶✓✔◆◇❖§"
 _MARKER = re.compile(rf"[{re.escape(BULLETS)}o\ufffd]|\(?(?:\d{{1,3}}|[a-zA-Z]|[ivx]{{1,4}})[.)]")
+_CAPITALISED = re.compile(r"[A-Z][a-z]")
 _MAX_MARKER_GAP = 3.5
+_MAX_JUSTIFIED_GAP = 3
+_LEADER = re.compile(r"(?:\. ?){5}")
 _CURRENCIES = frozenset("$€£¥")
 
 Rules = list[tuple[float, float, float]]
@@ -35,6 +38,9 @@ class Phrase(Struct, gc=False):
     @classmethod
     def of(cls, runs: list[Run], order: int) -> Phrase:
         main = runs[0] if len(runs) == 1 else _main_run(runs)
+        if len(runs) > 1 and runs[0].text.isdigit() and _CAPITALISED.match(runs[1].text):
+            # The number that opens a footnote often touches its first word.
+            runs[1].follows_space = runs[1].follows_space or runs[0].y == runs[1].y
         text = runs[0].text + "".join(gap(a, b) + b.text for a, b in pairwise(runs))
         if has_right_to_left(text):
             text = in_reading_order(text)
@@ -56,6 +62,11 @@ def gap(before: Run, after: Run) -> str:
     """What stands between two runs of one line."""
     distance = (after.left - before.right) / max(before.size, after.size)
     return " " if distance > WORD_GAP or (after.follows_space and distance > -CELL_GAP) else ""
+
+
+def first_word_width(phrase: Phrase) -> float:
+    letters = 1 if is_unspaced(phrase.text[0]) else len(phrase.text.partition(" ")[0])
+    return (phrase.right - phrase.left) * (letters + 1) / len(phrase.text)
 
 
 def read_phrases(runs: list[Run], rules: Rules) -> list[Phrase]:
@@ -121,8 +132,36 @@ def _is_ruled_off(left: float, right: float, y: float, rules: Rules) -> bool:
     return any(top < y - 3 and y < bottom for _, top, bottom in between)
 
 
+def _is_contents_entry(row: Row) -> bool:
+    """A title, a line of dots and a page number, perhaps after the section's number."""
+    dotted = [index for index, phrase in enumerate(row) if _LEADER.search(phrase.text)]
+    if len(dotted) != 1 or row[-1].order - row[0].order != len(row) - 1:
+        return False
+    return len(row) <= 4 and all(len(phrase.text) < 6 for phrase in row[dotted[0] + 1 :])
+
+
+def _is_justified(row: Row) -> bool:
+    """Single words, drawn in turn and evenly spread, as in a loose line of a narrow column."""
+    gaps = [(after.left - before.right) / before.size for before, after in pairwise(row)]
+    is_even = max(gaps) < _MAX_JUSTIFIED_GAP and max(gaps) - min(gaps) < 0.02
+    if len(gaps) < 2 or not is_even or row[-1].order - row[0].order != len(gaps):
+        return False
+    return not any(" " in p.text for p in row) and any(p.text[0].islower() for p in row)
+
+
+def _is_stretched_space(before: Phrase, after: Phrase, distance: float) -> bool:
+    """Whether the gap is much like those between the words on either side of it."""
+    if distance > _MAX_JUSTIFIED_GAP or after.order != before.order + 1:
+        return False
+    pairs = [*pairwise(before.runs[-2:]), *pairwise(after.runs[:2])]
+    widest = max(((b.left - a.right) / before.size for a, b in pairs), default=0)
+    return widest > CELL_GAP / 2 and distance < widest * (3.5 if before.text[-1] in ".:?!" else 1.5)
+
+
 def _closed_up(row: Row, rules: Rules) -> Row:
     """Join neighbours that were drawn out of order, and a list's marker with its item."""
+    if len(row) > 1 and (_is_justified(row) or _is_contents_entry(row)):
+        return [Phrase.joining(row)]
     groups = [[row[0]]]
     for before, after in pairwise(row):
         distance = (after.left - before.right) / min(before.size, after.size)
@@ -130,7 +169,8 @@ def _closed_up(row: Row, rules: Rules) -> Row:
         is_near = -1 < distance < CELL_GAP or (opens_item and distance < _MAX_MARKER_GAP)
         # Accounts put the sign at the left of a cell and the amount at its right.
         is_amount = before.text in _CURRENCIES and after.text.lstrip("(-")[:1].isdigit()
-        if (is_near or is_amount) and not _is_ruled_off(before.right, after.left, after.y, rules):
+        is_joined = is_near or is_amount or _is_stretched_space(before, after, distance)
+        if is_joined and not _is_ruled_off(before.right, after.left, after.y, rules):
             groups[-1].append(after)
         else:
             groups.append([after])

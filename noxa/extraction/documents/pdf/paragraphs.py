@@ -8,8 +8,8 @@ from itertools import pairwise
 
 from msgspec import Struct
 
-from noxa.extraction.documents.pdf.lines import BULLETS, Phrase
-from noxa.extraction.documents.pdf.scripts import is_right_to_left, is_unspaced
+from noxa.extraction.documents.pdf.lines import BULLETS, Phrase, first_word_width
+from noxa.extraction.documents.pdf.scripts import is_right_to_left
 from noxa.extraction.documents.pdf.tables import Grid
 from noxa.extraction.nodes import PageStart
 
@@ -18,6 +18,7 @@ _LETTERED = re.compile(r"\(?(?:[a-zA-Z]|[ivx]{1,4}|\d{1,3})[.)] |\.\d{1,2} ")
 _SENTENCE_END = re.compile(r"[.!?:。！？][\"'”’)\]]*\d{0,3}$")
 _LEADER = re.compile(r"(?:\. ?){5}\S{0,6}$")
 _MAX_ASIDES = 12
+_MAX_UNWRAPPED_LENGTH = 50
 
 
 class Region(Struct):
@@ -40,7 +41,6 @@ class Passage(Struct):
     right: float
     # The indexes of the lines before which the author broke the line.
     breaks: set[int] = set()
-    last_page: int = 0
 
     @property
     def size(self) -> float:
@@ -78,6 +78,9 @@ class Gatherer:
                 page = region.page
                 self._items.append(PageStart(page))
             self._read(region)
+        for item in self._items:
+            if isinstance(item, Passage) and _is_line_by_line(item):
+                item.breaks.update(range(1, len(item.lines)))
         return self._items
 
     def _read(self, region: Region) -> None:
@@ -99,11 +102,12 @@ class Gatherer:
                 current = Passage(region.page, [], is_code, line.left - left, left, right)
                 self._items.append(current)
             current.lines.append(line)
-            current.left, current.right, current.last_page = left, right, region.page
+            current.left, current.right = left, right
 
     def _left_open(self, line: Phrase, page: int, left: float, is_code: bool) -> Passage | None:
         """The paragraph that an earlier column broke off, which footnotes may have followed."""
         for item in self._items[: -_MAX_ASIDES - 1 : -1]:
+            # A paragraph is cited by the page it starts on, so it may run onto only one more.
             if isinstance(item, Grid) or (isinstance(item, Passage) and item.page < page - 1):
                 return None
             if isinstance(item, PageStart) or item.lines[-1].size < 0.93 * line.size:
@@ -113,9 +117,12 @@ class Gatherer:
                 return None
             if _ends_short(item, line) or _LEADER.search(last.text):
                 return None
-            if _SENTENCE_END.search(last.text):
-                return item if line.text[0].islower() else None
             is_flush = line.left - left < line.size / 2 and len(item.lines) > 1
+            if _SENTENCE_END.search(last.text):
+                # Justified text leaves its last line short, so a full one is not the last.
+                is_flush = is_flush and all(
+                    abs(p.right - item.right) < 0.7 for p in item.lines[-3:]
+                )
             return item if is_flush or line.text[0].islower() else None
         return None
 
@@ -139,11 +146,21 @@ class Gatherer:
             return False
         if shift < -0.7 and (in_item or len(passage.lines) > 1) and not is_centred:
             return not (ends_short or ends_sentence)
-        if ends_short and ends_sentence:
+        leaves_item = in_item and line.left < passage.lines[0].left + line.size / 3
+        if ends_short and (ends_sentence or leaves_item):
             return False
         if (ends_short and not line.text[0].islower()) or _LEADER.search(last.text):
             passage.breaks.add(len(passage.lines))
         return True
+
+
+def _is_line_by_line(passage: Passage) -> bool:
+    """Short lines that each start afresh, as in an address or a receipt."""
+    lines = passage.lines
+    if len(lines) < 2 or any(len(line.text) > _MAX_UNWRAPPED_LENGTH for line in lines):
+        return False
+    fresh = sum(not line.text[0].isalpha() or line.text[0].isupper() for line in lines[1:])
+    return fresh >= 0.75 * (len(lines) - 1) and not lines[-1].text.endswith(".")
 
 
 def _usual_leading(regions: list[Region]) -> float:
@@ -186,7 +203,5 @@ def _opens_item(line: Phrase) -> bool:
 def _ends_short(passage: Passage, following: Phrase) -> bool:
     """Whether the next word would have fitted on the passage's last line, with room to spare."""
     last = passage.lines[-1]
-    letters = 1 if is_unspaced(following.text[0]) else len(following.text.partition(" ")[0])
-    word = (following.right - following.left) * (letters + 1) / len(following.text)
     room = last.left - passage.left if is_right_to_left(last.text) else passage.right - last.right
-    return room > 1.2 * word + 1.5 * last.size
+    return room > 1.2 * first_word_width(following) + 1.5 * last.size

@@ -22,7 +22,7 @@ from noxa.extraction.documents.pdf.fonts import UNKNOWN
 from noxa.extraction.documents.pdf.furniture import Sheet, drop_furniture
 from noxa.extraction.documents.pdf.headings import Outline, heading_levels
 from noxa.extraction.documents.pdf.lines import Phrase, in_rows, read_phrases
-from noxa.extraction.documents.pdf.paragraphs import Gatherer, Passage, Region, is_mono
+from noxa.extraction.documents.pdf.paragraphs import Gatherer, Region, is_mono
 from noxa.extraction.documents.pdf.tables import with_tables
 from noxa.extraction.documents.pdf.wording import learn_habits
 from noxa.extraction.documents.spans import first_heading
@@ -89,9 +89,9 @@ class _Pages:
         runs = drawing.runs
         turns = sorted(runs, key=lambda turn: -sum(len(run.text) for run in runs[turn]))
         main, *others = (read_phrases(runs[t], [] if t else drawing.rules) for t in turns)
-        left, low, right, high = map(float, entry(page, "/MediaBox") and page.mediabox or [0] * 4)
-        edges = sorted(-turned(x, y, turns[0])[1] for x, y in ((left, low), (right, high)))
-        self.sheets.append(Sheet(main, *edges))
+        left, low, right, high = map(float, page.mediabox if "/MediaBox" in page else [0] * 4)
+        (x, y), (far_x, far_y) = turned(left, low, turns[0]), turned(right, high, turns[0])
+        self.sheets.append(Sheet(main, min(-y, -far_y), max(-y, -far_y), (x + far_x) / 2))
         self._asides.append(others)
 
     def blocks(self, outline: Outline) -> list[Block]:
@@ -108,8 +108,7 @@ class _Pages:
         items = Gatherer(regions, has_listings).gather()
         if len(self.sheets) == 1:
             items = [item for item in items if not isinstance(item, PageStart)]
-        passages = [item for item in items if isinstance(item, Passage)]
-        return write_blocks(items, heading_levels(passages, outline, body_size), habits)
+        return write_blocks(items, heading_levels(items, outline, body_size), habits)
 
     def _regions(self, has_listings: bool) -> list[Region]:
         regions = []

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from bisect import bisect_right
 from collections.abc import Iterator
 from itertools import pairwise
@@ -9,18 +10,23 @@ from itertools import pairwise
 from msgspec import Struct
 
 from noxa.extraction.documents.pdf.columns import in_bands
-from noxa.extraction.documents.pdf.lines import Phrase, Row
+from noxa.extraction.documents.pdf.lines import Phrase, Row, first_word_width
 
 # Distances between baselines, in units of the font's size.
 _MAX_ROW_DISTANCE = 3.6
 _MAX_WRAP_DISTANCE = 1.4
 _MAX_CELL_LINES = 12
 _MAX_COLUMNS = 60
+_CLAUSE_NUMBER = re.compile(r"\(?[a-z]\)|\d*(?:\.\d{1,2})+\.?|\d+[.)]|\[\w+\]")
+_FIGURE = re.compile(r"[\W\d]+|\S*\d\S*")
+_FORMULA = re.compile(r"[∑∏∫]|^[()\[\]{} ]+$")
 
 
 class Grid(Struct):
     # By row and column, the lines of each cell.
     cells: list[list[list[Phrase]]]
+    # The `id` of each line before which the author broke the line.
+    breaks: set[int]
 
 
 def with_tables(rows: list[Row]) -> Iterator[Grid | Phrase]:
@@ -47,8 +53,13 @@ def _table_end(rows: list[Row], start: int) -> int:
                 break
             end, last_wide = index + 1, row
             latest = max(latest, *(phrase.order for phrase in row))
-        elif _clashes(row, last_wide) or row[0].size > 1.15 * last_wide[0].size:
+        elif row[0].size > 1.15 * last_wide[0].size or _is_set_apart(rows, start, index):
             break
+        elif _clashes(row, last_wide):
+            # A remark may run across a table that has several columns and goes on below it.
+            if len(last_wide) < 4 or distance > 2 or index > end:
+                break
+            end += row[0].left > last_wide[0].right
         elif end == index and (
             row[0].order < latest
             or (distance < _MAX_WRAP_DISTANCE and row[0].left > last_wide[0].right)
@@ -57,6 +68,13 @@ def _table_end(rows: list[Row], start: int) -> int:
         elif row[0].left < last_wide[0].right and distance > 2.2:
             break
     return end
+
+
+def _is_set_apart(rows: list[Row], start: int, index: int) -> bool:
+    """Whether more space is above this row than between any of the several before it."""
+    ys = [row[0].y for row in rows[max(start, index - 6) : index + 1]]
+    *earlier, last = (below - above for above, below in pairwise(ys))
+    return len(earlier) > 2 and last > 1.5 * max(earlier)
 
 
 def _clashes(row: Row, other: Row) -> bool:
@@ -73,15 +91,16 @@ def _grid(rows: list[Row]) -> Grid | None:
     wide = [row for row in rows if len(row) > 1]
     # The first row may hold headers that span columns.
     edges = _column_edges(wide[1:] if len(wide) > 2 and _clashes(wide[0], wide[1]) else wide)
-    if len(wide) < 2 or not 0 < len(edges) < _MAX_COLUMNS or _is_justified(wide):
+    if len(wide) < 2 or not 0 < len(edges) < _MAX_COLUMNS or _is_no_table(wide):
         return None
     cells = []
-    for record in _records(rows, edges):
+    breaks = _breaks(rows, edges)
+    for record in _records(rows, edges, breaks):
         columns: list[list[Phrase]] = [[] for _ in range(len(edges) + 1)]
         for phrase in (phrase for row in record for phrase in row):
             columns[bisect_right(edges, phrase.left + 1)].append(phrase)
         cells.append(columns)
-    return Grid(cells) if len(cells) > 1 else None
+    return Grid(cells, breaks) if len(cells) > 1 else None
 
 
 def _column_edges(rows: list[Row]) -> list[float]:
@@ -113,29 +132,81 @@ def _without_split_columns(edges: list[float], rows: list[Row]) -> list[float]:
     return kept
 
 
+def _is_no_table(rows: list[Row]) -> bool:
+    """Numbered clauses, and the parts of a formula, line up as well."""
+    if len(rows) < 6 and any(_FORMULA.search(phrase.text) for row in rows for phrase in row):
+        return True
+    if all(row[0].text.startswith("• ") for row in rows) or _is_justified(rows):
+        return True
+    return all(
+        len(row) == 2 and _CLAUSE_NUMBER.fullmatch(row[0].text) and row[1].text[0].isalpha()
+        for row in rows
+    )
+
+
 def _is_justified(rows: list[Row]) -> bool:
-    """Justified lines in a narrow column have wide gaps too, but all of one small width."""
-    for row in rows:
-        gaps = [(after.left - before.right) / before.size for before, after in pairwise(row)]
-        if max(gaps) > 2.5 or max(gaps) - min(gaps) > 0.1 or any(" " in p.text for p in row):
-            return False
-    return len(rows) < 4 and not any(p.text[0].isdigit() for row in rows for p in row)
+    """A few loose lines of prose end together, and their gaps line up only by chance."""
+    ends = [row[-1].right for row in rows]
+    if (
+        len(rows) > 3
+        or max(ends) - min(ends) > 1
+        or any(row[-1].text[-1].isdigit() for row in rows)
+    ):
+        return False
+    starts = [{round(phrase.left) for phrase in row[1:]} for row in rows]
+    gaps = [(b.left - a.right) / a.size for row in rows for a, b in pairwise(row)]
+    return not starts[-1] & starts[-2] and sum(gaps) / len(gaps) < 3
 
 
-def _records(rows: list[Row], edges: list[float]) -> list[list[Row]]:
+def _breaks(rows: list[Row], edges: list[float]) -> set[int]:
+    """The lines that cannot have wrapped from the line above, which had room for more."""
+    phrases = [phrase for row in rows for phrase in row]
+    limits = [min(p.left for p in phrases), *edges, max(p.right + p.size for p in phrases)]
+    above: dict[int, Phrase] = {}
+    breaks = set()
+    for phrase in phrases:
+        column = bisect_right(edges, phrase.left + 1)
+        if last := above.get(column):
+            room = limits[column + 1] - limits[column] - (last.right - last.left) - 1.5 * last.size
+            are_figures = _FIGURE.fullmatch(last.text) and _FIGURE.fullmatch(phrase.text)
+            if are_figures or (room > first_word_width(phrase) and not phrase.text[0].islower()):
+                breaks.add(id(phrase))
+        above[column] = phrase
+    return breaks
+
+
+def _cut_at_breaks(band: list[Row], edges: list[float], breaks: set[int]) -> list[list[Row]]:
+    """Lines that start afresh in several cells at once are a row of their own."""
+    parts: list[list[Row]] = [[]]
+    filled: set[int] = set()
+    for row in band:
+        columns = {bisect_right(edges, phrase.left + 1) for phrase in row}
+        fresh = sum(id(phrase) in breaks for phrase in row)
+        runs_on = any(phrase.text[0].islower() and id(phrase) not in breaks for phrase in row)
+        if len(columns & filled) > 1 and (fresh > 2 or fresh * 2 >= len(row) + runs_on):
+            parts.append([])
+            filled = set()
+        parts[-1].append(row)
+        filled |= columns
+    return parts
+
+
+def _records(rows: list[Row], edges: list[float], breaks: set[int]) -> list[list[Row]]:
     """The lines of each of the table's rows. Cells are drawn whole, one after the other."""
     bands = in_bands(rows)
     if len(bands) < 2 or any(sum(len(row) > len(edges) for row in band) > 6 for band in bands):
         bands = [[row] for row in rows]
     records: list[list[Row]] = []
     distances = [(below[0][0].y - above[-1][0].y) for above, below in pairwise(bands)]
+    widest = max(distances, default=0)
     for band, distance in zip(bands, [0, *distances], strict=True):
         first = band[0]
         is_close = distance < _MAX_WRAP_DISTANCE * first[0].size
-        is_closer = distance < 0.9 * max(distances)
+        is_closer = distance < 0.9 * widest
         is_tail = first[0].left + 1 >= edges[0] and (is_closer or len(first) == 1)
-        if records and is_close and (is_tail or (is_closer and len(first) == 1)):
+        is_fresh = len(first) > 1 and all(id(phrase) in breaks for phrase in first)
+        if records and is_close and not is_fresh and (is_tail or (is_closer and len(first) == 1)):
             records[-1] += band
         else:
-            records.append(band)
+            records += _cut_at_breaks(band, edges, breaks)
     return records

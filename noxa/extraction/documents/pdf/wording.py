@@ -58,7 +58,7 @@ def write_lines(
 
 
 def _is_broken_word(above: str, below: str, habits: Habits) -> bool:
-    if above[-1] not in "-‐" or not below[0].islower():
+    if above[-1] not in "-‐" or not (below[0].islower() or (above + below).isupper()):
         return False
     head, tail = _LAST_HALF.search(above[-42:]), _WORD.match(below)
     if head is None or tail is None or "/" in above.rpartition(" ")[2]:
@@ -66,7 +66,8 @@ def _is_broken_word(above: str, below: str, habits: Habits) -> bool:
     first, second, words = head[1].lower(), tail[0].lower(), habits.words
     if first + second in words or f"{first}-{second}" in words:
         return first + second in words
-    if first in words and second in words and min(len(first), len(second)) > 2:
+    is_word = second in words or (len(second) > 6 and len(first) > 3)
+    if first in words and is_word and min(len(first), len(second)) > 2:
         return False
     return habits.hyphenates or not (first in words or second in words or len(first) > 3)
 

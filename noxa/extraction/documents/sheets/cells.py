@@ -27,8 +27,9 @@ def stream(part: IO[bytes], *names: str) -> Iterator[Element]:
     for _, element in etree.iterparse(part, tag=tags, resolve_entities=False, remove_comments=True):
         yield element
         element.clear()
-        if (previous := element.getprevious()) is not None:
-            element.getparent().remove(previous)
+        parent, previous = element.getparent(), element.getprevious()
+        if parent is not None and previous is not None:
+            parent.remove(previous)
 
 
 def string_text(item: Element) -> str:
@@ -112,7 +113,7 @@ class SheetReader:
         if kind in ("str", "e"):
             return unescape(stored)
         if kind == "d" and cell.get("s") in self._formatters:
-            stored = str(to_excel(from_ISO8601(stored)))
+            stored = str(to_excel(from_ISO8601(stored)))  # type: ignore[no-untyped-call]
         return self._formatters.get(cell.get("s"), general)(stored)
 
     def sheet(self, hrefs: dict[tuple[int, int], str]) -> Sheet:

@@ -72,4 +72,5 @@ def _formatted(code: str, counts_from_1904: bool, stored: str) -> str:
         text = str(format_value(float(stored), code, date1904=counts_from_1904)).strip()
     except (ArithmeticError, LookupError, ValueError):
         return general(stored)
-    return general(stored) if text.startswith("####") else text
+    # Only a format with sections can mean to show nothing.
+    return general(stored) if text.startswith("####") or not (text or ";" in code) else text

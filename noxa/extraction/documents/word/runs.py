@@ -32,6 +32,7 @@ _LINK_FIELD = re.compile(
     r'\s*HYPERLINK\s+"?([^"\s\\][^"]*?)"?(?:\s+\\l\s+"([^"]*)")?(?:\s+\\.*|\s*)', re.S
 )
 _WINGDINGS = {0xFC: "✓", 0xFB: "✗", 0xFE: "☑", 0xFD: "☒", 0xA8: "☐", 0x6F: "☐", 0xE0: "→"}
+_MAX_NESTED_FIELDS = 20
 _PLAIN = Look()
 
 
@@ -90,7 +91,7 @@ class RunReader:
             elif not traits.get("hidden") or tag in (f"{W}fldChar", f"{W}instrText"):
                 pieces += self._special(element)
         if self._fields:
-            if not all(field.is_showing for field in self._fields):
+            if not all(field.is_showing for field in self._fields[-_MAX_NESTED_FIELDS:]):
                 return [(piece, _PLAIN) for piece in pieces if piece in ("☐", "☒")]
             href = href or self._fields[-1].href
         if traits.pop("hidden", False):
