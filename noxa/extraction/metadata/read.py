@@ -5,9 +5,11 @@ from __future__ import annotations
 import re
 from typing import Any
 
-from noxa.extraction.metadata.dates import machine_date
+from noxa.extraction.metadata.authors import find_author
 from noxa.extraction.metadata.declared import Declared, host_and_path
 from noxa.extraction.metadata.json_ld import as_list, text_value
+from noxa.extraction.metadata.published import find_published_date
+from noxa.extraction.metadata.surroundings import Surroundings
 from noxa.extraction.metadata.titles import Site, find_title, site_in_title
 from noxa.extraction.parsing import Element
 from noxa.extraction.urls import UrlResolver, is_safe
@@ -27,15 +29,14 @@ def read_metadata(
     site = Site(site_name, host)
     language = _language(declared)
     title, heading = find_title(declared, site)
+    surroundings = Surroundings(root, heading)
     metadata = Metadata(
         title=title,
         description=meta.first("description", "og:description", "twitter:description")
         or graph.text("description")
         or meta.first("dc.description", "dcterms.description", "dcterms.abstract"),
-        author=meta.first("author"),
-        published_date=machine_date(
-            graph.text("datePublished") or meta.first("article:published_time") or ""
-        ),
+        author=find_author(declared, surroundings, site),
+        published_date=find_published_date(declared, surroundings, path, language),
         language=language,
         url=url,
         site_name=site_name or site_in_title(declared.title, site),

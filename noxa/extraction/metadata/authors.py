@@ -1,0 +1,146 @@
+"""Who wrote a page."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Iterable, Iterator
+from functools import lru_cache
+
+from lxml import etree
+
+from noxa.extraction.metadata.dates import find_date
+from noxa.extraction.metadata.declared import Declared
+from noxa.extraction.metadata.json_ld import as_list
+from noxa.extraction.metadata.surroundings import Surroundings, short_texts
+from noxa.extraction.metadata.titles import Site
+from noxa.extraction.parsing import Element
+
+_AUTHOR_TAGS = """citation_author author article:author parsely-author sailthru.author dc.creator
+dcterms.creator og:article:author og:author byl authors""".split()
+_BY = (
+    r"(?:(?:written|posted|published|words|story|text|article|created|authored|reported|started) )?by"
+    r"|(?:(?:geschrieben|verfasst|veröffentlicht|ein (?:artikel|beitrag|kommentar)) )?von"
+    r"|(?:(?:écrit|publié|rédigé) )?par|(?:(?:escrito|publicado) )?por|scritto da|geschreven door"
+)
+_ROLE = r"(?:about the |the )?authors?|autor(?:in|en|a)?|auteure?|autore|автор|作者|著者"
+_LEAD_IN = re.compile(
+    rf"[\W_]*(?:(?:{_BY})(?:\s*:\s*|\s+|$)|(?:{_ROLE}|text)\s*(?:[:：]\s*|$))", re.I
+)
+_BYLINE = re.compile(rf"(?:^|[\d|·•–—,-] )(?:(?:{_BY})(?::? |:?$)|(?:{_ROLE}) ?[:：] ?)", re.I)
+_AFTER_NAME = re.compile(
+    r"\s*[|•·(]|\s[-–—/»]\s|,?\s(?:on|in|am|le|el|at|for|updated|published|posted|last updated)(?:\s|:|$)"
+)
+_NOT_A_NAME = re.compile(
+    r"https?:|www\.|[{}<>?!=]|\S@\S|^\W*$|^[\d\W]+$|^(?:unknown|null|none|undefined|user|super user"
+    r"|name|by|and|und|follow|share|home|profile|contributors?|published|updated|posted|on|in)\W*$"
+    r"|\b(?:min(?:ute)?s? read|comments?|ago|view|read more|all posts|log ?in|sign|reviewed)\b",
+    re.I,
+)
+_ACCOUNT = re.compile(r"admin(?:istrator)?|webmaster|root", re.I)
+_AUTHOR_NAME = re.compile(
+    r"author(?!i[tz])|byline|by-line|(?<![a-z])autor|auteur|writer|user-?name"
+)
+_NOT_THE_NAME = re.compile(r"comment|avatar|image|photo|bio|desc|date|role|job|label|social")
+_PROFILE_PATH = re.compile(r"/(?:authors?|autor(?:en|in)?|auteurs?|writers?|contributors?)/[^/]")
+_JOINER = re.compile(r",|and|und|et|y|&|, and")
+_AUTHOR_LINKS = etree.XPath("descendant::a[@rel='author']")
+_MAX_NAME_LENGTH = 100
+_MAX_NAME_WORDS = 6
+
+
+def find_author(declared: Declared, surroundings: Surroundings, site: Site) -> str | None:
+    """Several authors are joined by commas. The site's own name counts only if nobody else's does."""
+    house = None
+    for group in _candidates(declared, surroundings):
+        names = list(dict.fromkeys(filter(None, map(_name_in, group))))
+        if people := [n for n in names if not site.is_named(n) and not _ACCOUNT.fullmatch(n)]:
+            return ", ".join(people)
+        house = house or ", ".join(names)
+    return house or None
+
+
+def _candidates(declared: Declared, surroundings: Surroundings) -> Iterator[Iterable[str | None]]:
+    graph, meta = declared.graph, declared.meta
+    for subject in graph.subjects:
+        yield map(graph.name_of, as_list(subject.get("author") or subject.get("creator")))
+    for tag in _AUTHOR_TAGS:
+        yield map(_given_name_first, meta.all(tag)) if tag == "citation_author" else meta.all(tag)
+    if (meta.first("twitter:label1") or "").lower() in ("written by", "verfasst von", "écrit par"):
+        yield meta.all("twitter:data1")
+    for element, names in surroundings.elements:
+        if _marks_author(names) or (element.tag == "a" and _links_to_author(element)):
+            yield _names_shown(short_texts(_narrowed(element)))
+    lines = [line for line, _ in surroundings.lines]
+    for position, (line, element) in enumerate(surroundings.lines):
+        if (lead_in := _BYLINE.search(line)) and element.tag != "figcaption":
+            texts = filter(None, [line[lead_in.end() :], *lines[position + 1 : position + 6]])
+            yield [name for name in _names_shown(list(texts)) if _is_capitalised(name, element)]
+    for link in _AUTHOR_LINKS(declared.root)[:1]:
+        yield _names_shown(short_texts(link))
+
+
+@lru_cache(maxsize=4096)
+def _marks_author(names: str) -> bool:
+    return any(_AUTHOR_NAME.search(n) and not _NOT_THE_NAME.search(n) for n in names.split()[:6])
+
+
+def _links_to_author(link: Element) -> bool:
+    return "author" in link.get("rel", "") or bool(_PROFILE_PATH.search(link.get("href", "")))
+
+
+def _narrowed(byline: Element) -> Element:
+    """The part of a byline that is marked as the name, if there is just one."""
+    if not len(byline):
+        return byline
+    named = [
+        inner
+        for _, inner in zip(range(30), byline.iterdescendants(), strict=False)
+        if inner.get("itemprop") == "name" or "name" in inner.get("class", "").lower()
+    ]
+    return named[0] if len(named) == 1 else byline
+
+
+def _names_shown(texts: list[str]) -> list[str]:
+    """The first of the texts that could be a name, and those that an "and" joins to it."""
+    for position, text in enumerate(texts[:4]):
+        if name := _shown_name(text):
+            names = [name]
+            rest = texts[position + 1 :]
+            for joiner, following in zip(rest[::2], rest[1::2], strict=False):
+                if not _JOINER.fullmatch(joiner) or not (name := _shown_name(following)):
+                    break
+                names.append(name)
+            return names
+    return []
+
+
+def _shown_name(text: str) -> str | None:
+    name = _name_in(text)
+    if not name or len(name) < 2 or name.endswith(":"):
+        return None
+    words = name.split()
+    lower_case = sum(word.islower() for word in words)
+    is_sentence = len(words) > 2 and 2 * lower_case > len(words)
+    return None if is_sentence or len(words) > _MAX_NAME_WORDS + 3 * name.count(",") else name
+
+
+def _is_capitalised(name: str, element: Element) -> bool:
+    """Headings such as "By the numbers" and "By Industry" start like a byline."""
+    is_phrase = name[0].islower() and " " in name
+    return not is_phrase and element.tag not in ("h2", "h3", "button", "label", "li", "a")
+
+
+def _given_name_first(name: str) -> str:
+    family, _, given = name.partition(", ")
+    return f"{given} {family}".strip()
+
+
+def _name_in(text: str | None) -> str | None:
+    if not text or len(text) > 3 * _MAX_NAME_LENGTH:
+        return None
+    if lead_in := _LEAD_IN.match(text):
+        text = text[lead_in.end() :]
+    if dated := find_date(text):
+        text = text[: dated[1]]
+    name = _AFTER_NAME.split(text, maxsplit=1)[0].strip(" ,;|/–—-")
+    return name if len(name) <= _MAX_NAME_LENGTH and not _NOT_A_NAME.search(name) else None
