@@ -68,6 +68,8 @@ class Digest:
         counts = f"Pages: {len(fetched)} fetched, {len(failed)} failed."
         closing = summary([counts, *self._dropped(fetched), *ending], self._budget)
         room = self._budget - count_tokens(closing) - 1
+        if not self._rows and not self._is_json:
+            return [closing]
         if self._tokens + 2 <= room:
             texts = [row.text for row in self._rows]
             return [f"[{','.join(texts)}]" if self._is_json else "\n\n".join(texts), closing]

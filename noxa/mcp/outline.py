@@ -56,20 +56,27 @@ def sections_of(chunks: list[Chunk]) -> list[Section]:
 
 def find_section(sections: list[Section], chunks: list[Chunk], name: str) -> Section | None:
     """By its name in the outline, its title, its anchor, or a part of its title."""
-    wanted = name.strip().lstrip("#").strip()
+    if not (wanted := name.strip().lstrip("#").strip()):
+        return None
     folded = wanted.casefold()
-    anchored = [position for position, chunk in enumerate(chunks) if _anchor(chunk) == wanted]
-    if anchored and _PDF_PAGE.fullmatch(wanted):
-        return Section(0, len(sections), _untitled(wanted), wanted, anchored[0], anchored[-1] + 1)
     matches = [
         *(section for section in sections if section.name == folded),
         *(section for section in sections if section.title.casefold() == folded),
-        # A heading with no text of its own shares its child's anchor.
-        *(section for section in reversed(sections) if [section.first] == anchored[:1]),
+        section_at(sections, chunks, wanted),
         *(section for section in sections if str(section.number) == folded),
         *(section for section in sections if folded in section.title.casefold()),
     ]
-    return matches[0] if matches and wanted else None
+    return next(filter(None, matches), None)
+
+
+def section_at(sections: list[Section], chunks: list[Chunk], anchor: str) -> Section | None:
+    found = [position for position, chunk in enumerate(chunks) if _anchor(chunk) == anchor]
+    if not anchor or not found:
+        return None
+    if _PDF_PAGE.fullmatch(anchor):
+        return Section(0, len(sections), _untitled(anchor), anchor, found[0], found[-1] + 1)
+    # A heading with no text of its own begins in the same chunk as its child, whose anchor it is.
+    return next((section for section in reversed(sections) if section.first == found[0]), None)
 
 
 def below(sections: list[Section], parent: Section) -> list[Section]:

@@ -16,6 +16,7 @@ from noxa.mcp.outline import (
     find_section,
     full_outline,
     outline_within,
+    section_at,
     sections_of,
 )
 from noxa.mcp.store import Entry, Store
@@ -74,7 +75,11 @@ def read(store: Store, url: str, section: str, offset: int, format: str | None, 
     sections = sections_of(chunks)
     if section.strip().lower() == OUTLINE:
         return _window(full_outline(sections), offset, budget, call | {"section": OUTLINE}, [])
-    if found := find_section(sections, chunks, section or unquote(url.partition("#")[2])):
+    if section:
+        found = find_section(sections, chunks, section)
+    else:
+        found = section_at(sections, chunks, unquote(url.partition("#")[2]))
+    if found:
         text = "\n\n".join(chunk.text for chunk in chunks[found.first : found.end])
         call["section"] = found.name if found.number else found.anchor
         return _window(text, offset, budget, call, below(sections, found))

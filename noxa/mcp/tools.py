@@ -141,6 +141,8 @@ class Tools:
         if run.named_failures and not urls:
             raise EngineError(" ".join(run.notices) or f"{url} could not be mapped.")
         closing = summary([f"URLs: {len(urls)}.", _why_stopped(run), *run.notices], max_tokens)
+        if not urls:
+            return [closing]
         return [
             await self._result("\n".join(urls), max_tokens - count_tokens(closing) - 1),
             closing,

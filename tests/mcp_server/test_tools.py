@@ -101,6 +101,7 @@ def test_a_section_by_id_title_or_anchor(agent, site):
     assert re.findall(r"Mark\d+", section) == ["Mark7"]
     assert agent.call("read", url=url, section="chapter 7") == section
     assert agent.call("read", url=f"{url}#c7") == section
+    assert "Outline" in agent.call("read", url=f"{url}#7")
     assert len(agent.call("read", url=url, section="outline").splitlines()) == 40
     assert "no section 'Index'" in agent.error("read", url=url, section="Index")
 
