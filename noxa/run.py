@@ -51,6 +51,8 @@ class Run(Generic[T]):
         self._process = process
         self._order = order
         self._socket: socket.socket | None = None
+        # Once, if the process turns out to have died before it accepted the order.
+        self._may_reconnect = True
         self._unpacker = Unpacker()
         self._messages: deque[bytearray] = deque()
         self._results: deque[Any] = deque()
@@ -109,13 +111,19 @@ class Run(Generic[T]):
         if self._socket:
             self._socket.close()
 
+    def _connect(self, *, blocking: bool) -> socket.socket:
+        self._socket, self._child = self._process.connect()
+        self._socket.setblocking(blocking)
+        self._closings_at_start = self._process.closings
+        return self._socket
+
     def _read(self) -> bytes:
         with suppress(ConnectionError):
-            if not self._socket:
-                self._socket = self._process.connect()
-                self._socket.setblocking(True)
-                self._socket.sendall(pack(self._order))
-            return self._socket.recv(READ_SIZE)
+            connection = self._socket
+            if not connection:
+                connection = self._connect(blocking=True)
+                connection.sendall(pack(self._order))
+            return connection.recv(READ_SIZE)
         return b""
 
     async def _read_async(self) -> bytes:
@@ -123,18 +131,26 @@ class Run(Generic[T]):
 
         loop = asyncio.get_running_loop()
         with suppress(ConnectionError):
-            if not self._socket:
-                self._socket = self._process.connect()
-                self._socket.setblocking(False)
-                await loop.sock_sendall(self._socket, pack(self._order))
-            return await loop.sock_recv(self._socket, READ_SIZE)
+            connection = self._socket
+            if not connection:
+                connection = self._connect(blocking=False)
+                await loop.sock_sendall(connection, pack(self._order))
+            return await loop.sock_recv(connection, READ_SIZE)
         return b""
 
     def _receive(self, data: bytes) -> None:
-        if not data and not self.stop_reason:
-            self.stop_reason = "the crawler process stopped"
-            raise EngineError("The crawler process stopped before the run had ended.")
-        self._messages.extend(self._unpacker.feed(data))
+        if data:
+            self._may_reconnect = False
+            self._messages.extend(self._unpacker.feed(data))
+        elif self._process.closings != self._closings_at_start and not self.stop_reason:
+            raise EngineError("The client was closed before the run had ended.")
+        elif self._socket and not self.stop_reason:
+            self._child.has_dropped_a_run = True
+            if not self._may_reconnect:
+                self.stop_reason = "the crawler process stopped"
+                raise EngineError("The crawler process stopped before the run had ended.")
+            self._socket.close()
+            self._socket, self._may_reconnect = None, False
 
     def _needs_data(self) -> bool:
         while self._messages and not self._results and not self.stop_reason:

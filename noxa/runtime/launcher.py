@@ -24,7 +24,8 @@ class CrawlerProcess:
 
     def __init__(self) -> None:
         self._lock = threading.RLock()
-        self._children: list[_Child] = []
+        self._children: list[Child] = []
+        self.closings = 0
         weakref.finalize(self, _end_all, self._children)
 
     def start(self) -> None:
@@ -34,26 +35,29 @@ class CrawlerProcess:
             for child in self._children:
                 child.control.close()
             self._children[:] = [child for child in self._children if not child.reap()]
-            self._children.append(_Child())
+            self._children.append(Child())
 
-    def connect(self) -> socket.socket:
-        """A socket for one run."""
+    def connect(self) -> tuple[socket.socket, Child]:
+        """A socket for one run, and the process at its other end."""
         ours, theirs = socket.socketpair()
         with self._lock, theirs:
             self.start()
             # If the process died this instant, the run reads the end of its socket and says so.
             with suppress(OSError):
                 socket.send_fds(self._children[-1].control, [b"+"], [theirs.fileno()])
-        return ours
+            return ours, self._children[-1]
 
     def close(self) -> None:
         with self._lock:
+            self.closings += 1
             _end_all(self._children)
 
 
-class _Child:
+class Child:
     def __init__(self) -> None:
         self._owner = os.getpid()
+        # A run's socket closes a moment before the system reports the death.
+        self.has_dropped_a_run = False
         self._environment = os.environ.copy()
         # In its own group, Ctrl-C reaches only us, and one signal ends it with its workers.
         self._process, self.control = spawn("noxa.runtime.crawler", own_group=True)
@@ -62,6 +66,7 @@ class _Child:
         """Keys and certificates come from the environment, so a changed one needs a new process."""
         return (
             self._owner == os.getpid()
+            and not self.has_dropped_a_run
             and self._process.poll() is None
             and self._environment == os.environ.copy()
         )
@@ -82,6 +87,6 @@ class _Child:
             self._process.wait()
 
 
-def _end_all(children: list[_Child]) -> None:
+def _end_all(children: list[Child]) -> None:
     while children:
         children.pop().end()

@@ -35,6 +35,10 @@ def make_order(command: Command, targets: str | Iterable[str], options: Options)
     return Order(command, [text.encode(errors="replace").decode() for text in listed], options)
 
 
+class Accepted(Struct, tag=True):
+    """Until this, nothing has been fetched, so the order may safely be sent again."""
+
+
 class Result(Struct, tag=True):
     page: Page
     queued: int = 0
@@ -78,5 +82,5 @@ class Aborted(Struct, tag=True):
 
 
 Event: TypeAlias = (
-    Result | Withheld | Mapped | Branded | Sliced | Notice | Drained | Finished | Aborted
+    Accepted | Result | Withheld | Mapped | Branded | Sliced | Notice | Drained | Finished | Aborted
 )

@@ -16,7 +16,7 @@ from scrapy.utils.misc import load_object
 from scrapy.utils.reactor import install_reactor
 
 from noxa.runtime.frames import READ_SIZE, Unpacker, pack
-from noxa.runtime.messages import Aborted, Drained, Event, Order
+from noxa.runtime.messages import Aborted, Accepted, Drained, Event, Order
 from noxa.runtime.pool import Pool
 from noxa.runtime.spawn import Spawned, debugging
 from noxa.spiders.settings import standalone_settings
@@ -104,6 +104,7 @@ class _Server:
             await writer.wait_closed()
 
     async def _crawl(self, order: Order, client: _ClientSink) -> None:
+        client.post(Accepted())
         crawler = Crawler(load_object(SPIDERS[order.kind]), standalone_settings())
         watcher = asyncio.create_task(client.stop_when_gone(crawler))
         try:

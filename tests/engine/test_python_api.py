@@ -7,7 +7,7 @@ import psutil
 import pytest
 
 import noxa
-from tests.processes import descendants, is_alive
+from tests.processes import descendants
 from tests.servers import html, reply, stall, wait_until
 
 
@@ -84,7 +84,6 @@ def test_a_client_restarts_a_crawler_that_died(site):
         assert next(client.batch([site.url()])).ok
         (crawler,) = set(descendants(psutil.Process(), "crawler")) - before
         crawler.kill()
-        wait_until(lambda: not is_alive(crawler))
         assert next(client.batch([site.url()])).ok
     assert set(descendants(psutil.Process(), "crawler")) <= before
 
