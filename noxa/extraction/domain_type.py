@@ -8,13 +8,16 @@ from collections.abc import Iterator
 from itertools import islice
 from typing import Any
 
+from lxml import etree
+
 from noxa.extraction.metadata.dates import path_date
 from noxa.extraction.metadata.declared import MetaTags, host_and_path
 from noxa.extraction.metadata.json_ld import ARTICLE_TYPES, Graph
 from noxa.extraction.parsing import Element, text_of
 from noxa.page import DomainType
 
-Clue = tuple[DomainType | None, float]
+# A kind and how strongly something points to it. The same clue twice counts once.
+Clue = tuple[DomainType | None, int]
 
 
 def _table(**words: str) -> dict[str, DomainType]:
@@ -69,8 +72,13 @@ _FRAME_WORDS = _table(
     e_commerce="product catalog collection pdp plp",
     article="post postid article",
 )
+_TELLING_TAGS = etree.XPath(
+    "head/meta[@name='generator' or @name='Generator' or @name='citation_title'"
+    " or @property='og:type' or @property='article:published_time'"
+    " or contains(@property, ':price:')]"
+)
 _WORD = re.compile(r"[a-z]+")
-_MIN_EVIDENCE = 2.0
+_MIN_EVIDENCE = 20
 _ARTICLE_CHARACTERS = 500
 
 
@@ -85,47 +93,46 @@ def classify(root: Element, url: str | None, structured_data: list[Any]) -> Doma
         return "e_commerce"
     evidence: Counter[DomainType] = Counter()
     clues = {*_address_clues(labels, path), *_markup_clues(root, Graph(structured_data))}
-    for kind, weight in sorted(clue for clue in clues if clue[0]):
-        evidence[kind] += weight  # type: ignore[index, assignment]
+    for kind, weight in sorted((kind, weight) for kind, weight in clues if kind):
+        evidence[kind] += weight
     for kind, total in evidence.most_common(1):
         if total >= _MIN_EVIDENCE:
             return kind
-    return _by_structure(root)
+    return "article" if _has_one_article(root) else "generic"
 
 
 def _address_clues(labels: list[str], path: str) -> Iterator[Clue]:
     if len(labels) > 2:
         kind = _SUBDOMAINS.get(labels[0])
-        yield kind, 2.1 if kind in ("article", "e_commerce") else 5
+        yield kind, 21 if kind in ("article", "e_commerce") else 50
     for segment in path.lower().split("/"):
         kind = _SEGMENTS.get(segment)
-        yield kind, 4.5 if kind in ("documentation", "forum") else 2.5
+        yield kind, 45 if kind in ("documentation", "forum") else 25
     if path_date(path):
-        yield "article", 2.2
+        yield "article", 22
 
 
 def _markup_clues(root: Element, graph: Graph) -> Iterator[Clue]:
     for name in graph.types:
         kind = _SCHEMA_TYPES.get(name)
-        yield kind, 3 if kind == "article" else 4  # type: ignore[misc]
-    meta = MetaTags(root.iter("meta"))
+        yield kind, 30 if kind == "article" else 40  # type: ignore[misc]
+    meta = MetaTags(_TELLING_TAGS(root))
     for generator in meta.all("generator"):
         for word in _WORD.findall(generator.lower()):
-            yield _GENERATORS.get(word), 6
+            yield _GENERATORS.get(word), 60
     declared_type = (meta.first("og:type") or "").lower()
-    if "product" in declared_type or meta.first("product:price:amount", "og:price:amount", "price"):
-        yield "e_commerce", 3.5
+    if "product" in declared_type or meta.first("product:price:amount", "og:price:amount"):
+        yield "e_commerce", 35
     elif declared_type == "article":
-        yield "article", 2
+        # Blog software says this of every page, so it takes another clue.
+        yield "article", 15
     if meta.first("article:published_time", "citation_title"):
-        yield "article", 2.05
+        yield "article", 20
     for frame in (root, *root.iterchildren("body")):
         for word in _WORD.findall(f"{frame.get('id', '')} {frame.get('class', '')}".lower()):
-            yield _FRAME_WORDS.get(word), 2.3
+            yield _FRAME_WORDS.get(word), 23
 
 
-def _by_structure(root: Element) -> DomainType:
+def _has_one_article(root: Element) -> bool:
     articles = list(islice(root.iter("article"), 2))
-    if len(articles) == 1 and len(text_of(articles[0])) >= _ARTICLE_CHARACTERS:
-        return "article"
-    return "generic"
+    return len(articles) == 1 and len(text_of(articles[0])) >= _ARTICLE_CHARACTERS

@@ -27,13 +27,14 @@ _LEAD_IN = re.compile(
     rf"[\W_]*(?:(?:{_BY})(?:\s*:\s*|\s+|$)|(?:{_ROLE}|text)\s*(?:[:：]\s*|$))", re.I
 )
 _BYLINE = re.compile(rf"(?:^|[\d|·•–—,-] )(?:(?:{_BY})(?::? |:?$)|(?:{_ROLE}) ?[:：] ?)", re.I)
+_BYLINE_HINT = re.compile("by|von|par|por|scritto|door|aut|автор|者")
 _AFTER_NAME = re.compile(
     r"\s*[|•·(]|\s[-–—/»]\s|,?\s(?:on|in|am|le|el|at|for|updated|published|posted|last updated)(?:\s|:|$)"
 )
 _NOT_A_NAME = re.compile(
     r"https?:|www\.|[{}<>?!=]|\S@\S|^\W*$|^[\d\W]+$|^(?:unknown|null|none|undefined|user|super user"
-    r"|name|by|and|und|follow|share|home|profile|contributors?|published|updated|posted|on|in)\W*$"
-    r"|\b(?:min(?:ute)?s? read|comments?|ago|view|read more|all posts|log ?in|sign|reviewed)\b",
+    r"|name|by|and|und|follow|share|home|profile|guide|(?:topic |post )?author|default|contributors?|published|updated|posted|on|in)\W*$"
+    r"|\b(?:min(?:ute)?s? read|comments?|ago|view|read more|all posts|log ?in|sign|reviewed|subscribe|by$)\b|\d:\d\d",
     re.I,
 )
 _ACCOUNT = re.compile(r"admin(?:istrator)?|webmaster|root", re.I)
@@ -42,16 +43,19 @@ _AUTHOR_NAME = re.compile(
 )
 _NOT_THE_NAME = re.compile(r"comment|avatar|image|photo|bio|desc|date|role|job|label|social")
 _PROFILE_PATH = re.compile(r"/(?:authors?|autor(?:en|in)?|auteurs?|writers?|contributors?)/[^/]")
+_MEMBER_PATH = re.compile(r"/(?:u|users?|members?|profiles?)/[^/]|member(?:list)?\.php\?\w")
 _JOINER = re.compile(r",|and|und|et|y|&|, and")
 _AUTHOR_LINKS = etree.XPath("descendant::a[@rel='author']")
 _MAX_NAME_LENGTH = 100
 _MAX_NAME_WORDS = 6
 
 
-def find_author(declared: Declared, surroundings: Surroundings, site: Site) -> str | None:
+def find_author(
+    declared: Declared, surroundings: Surroundings, site: Site, *, is_dated: bool
+) -> str | None:
     """Several authors are joined by commas. The site's own name counts only if nobody else's does."""
     house = None
-    for group in _candidates(declared, surroundings):
+    for group in _candidates(declared, surroundings, is_dated):
         names = list(dict.fromkeys(filter(None, map(_name_in, group))))
         if people := [n for n in names if not site.is_named(n) and not _ACCOUNT.fullmatch(n)]:
             return ", ".join(people)
@@ -59,7 +63,9 @@ def find_author(declared: Declared, surroundings: Surroundings, site: Site) -> s
     return house or None
 
 
-def _candidates(declared: Declared, surroundings: Surroundings) -> Iterator[Iterable[str | None]]:
+def _candidates(
+    declared: Declared, surroundings: Surroundings, is_dated: bool
+) -> Iterator[Iterable[str | None]]:
     graph, meta = declared.graph, declared.meta
     for subject in graph.subjects:
         yield map(graph.name_of, as_list(subject.get("author") or subject.get("creator")))
@@ -70,11 +76,19 @@ def _candidates(declared: Declared, surroundings: Surroundings) -> Iterator[Iter
     for element, names in surroundings.elements:
         if _marks_author(names) or (element.tag == "a" and _links_to_author(element)):
             yield _names_shown(short_texts(_narrowed(element)))
-    lines = [line for line, _ in surroundings.lines]
-    for position, (line, element) in enumerate(surroundings.lines):
-        if (lead_in := _BYLINE.search(line)) and element.tag != "figcaption":
-            texts = filter(None, [line[lead_in.end() :], *lines[position + 1 : position + 6]])
-            yield [name for name in _names_shown(list(texts)) if _is_capitalised(name, element)]
+    lines = surroundings.lines
+    for position, (line, element) in enumerate(lines):
+        if _BYLINE_HINT.search(line.lower()) and (lead_in := _BYLINE.search(line)):
+            following = [text for text, _ in lines[position + 1 : position + 6]]
+            texts = [text for text in (line[lead_in.end() :], *following) if text]
+            if texts and _reads_as_byline(texts[0], element):
+                yield _names_shown(texts)
+    # On a page that is no post, such a link leads to a customer's review or to the reader's account.
+    if not is_dated:
+        return
+    for element, _ in surroundings.elements:
+        if element.tag == "a" and _MEMBER_PATH.search(element.get("href", "")):
+            yield _names_shown(short_texts(element))
     for link in _AUTHOR_LINKS(declared.root)[:1]:
         yield _names_shown(short_texts(link))
 
@@ -116,7 +130,8 @@ def _names_shown(texts: list[str]) -> list[str]:
 
 def _shown_name(text: str) -> str | None:
     name = _name_in(text)
-    if not name or len(name) < 2 or name.endswith(":"):
+    # Two capitals are the initials in an avatar.
+    if not name or len(name) < 2 or (len(name) == 2 and name.isupper()) or name.endswith(":"):
         return None
     words = name.split()
     lower_case = sum(word.islower() for word in words)
@@ -124,10 +139,15 @@ def _shown_name(text: str) -> str | None:
     return None if is_sentence or len(words) > _MAX_NAME_WORDS + 3 * name.count(",") else name
 
 
-def _is_capitalised(name: str, element: Element) -> bool:
-    """Headings such as "By the numbers" and "By Industry" start like a byline."""
-    is_phrase = name[0].islower() and " " in name
-    return not is_phrase and element.tag not in ("h2", "h3", "button", "label", "li", "a")
+def _reads_as_byline(after_lead_in: str, element: Element) -> bool:
+    """Phrases such as "by default" and "By Industry" start like a byline."""
+    name = _shown_name(after_lead_in)
+    if not name or element.tag in ("h2", "h3", "button", "label", "figcaption"):
+        return False
+    is_separate = after_lead_in not in (element.text or "") + (element.tail or "")
+    if name[0].islower() or " " not in name:
+        return is_separate and " " not in name and element.tag not in ("p", "code", "li")
+    return not name.endswith(".") or is_separate
 
 
 def _given_name_first(name: str) -> str:

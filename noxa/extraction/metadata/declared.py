@@ -8,6 +8,8 @@ from urllib.parse import urlsplit
 from noxa.extraction.metadata.json_ld import Graph, read_json_ld, text_value
 from noxa.extraction.parsing import Element, text_of
 
+_GATHERED_TAGS = ("meta", "link", "script", "title", "h1", "h2", "time")
+
 
 class MetaTags:
     """The contents of `<meta>` elements by lower-case name, property or itemprop."""
@@ -27,21 +29,28 @@ class MetaTags:
                 yield from filter(None, map(text_value, self._contents[name]))
 
     def first(self, *names: str) -> str | None:
-        return next(self.all(*names), None)
+        for name in names:
+            for content in self._contents.get(name, ()):
+                if text := text_value(content):
+                    return text
+        return None
 
 
 class Declared:
     def __init__(self, root: Element) -> None:
         self.root = root
-        self.meta = MetaTags(root.iter("meta"))
-        self.structured_data = read_json_ld(root.iter("script"))
+        self.elements: dict[str, list[Element]] = {tag: [] for tag in _GATHERED_TAGS}
+        for element in root.iter(*_GATHERED_TAGS):
+            self.elements[element.tag].append(element)
+        self.meta = MetaTags(self.elements["meta"])
+        self.structured_data = read_json_ld(self.elements["script"])
         self.graph = Graph(self.structured_data)
-        self.title = text_value(document_title(root))
+        self.title = text_value(document_title(self.elements["title"]))
 
 
-def document_title(root: Element) -> str:
+def document_title(titles: Iterable[Element]) -> str:
     """The text of `<title>`. Drawings have such an element too, which is only their tooltip."""
-    for title in root.iter("title"):
+    for title in titles:
         if next(title.iterancestors("svg"), None) is None:
             return text_of(title)
     return ""

@@ -5,7 +5,6 @@ from __future__ import annotations
 import re
 from collections.abc import Iterator
 from functools import lru_cache
-from itertools import islice
 
 from noxa.extraction.metadata.dates import find_date, machine_date, path_date, written_date
 from noxa.extraction.metadata.declared import Declared
@@ -46,7 +45,7 @@ def find_published_date(
     if day := path_date(path):
         return day
     revised = None
-    for day, is_revision in _shown_dates(declared.root, surroundings, language):
+    for day, is_revision in _shown_dates(declared.elements["time"], surroundings, language):
         if not is_revision:
             return day
         revised = revised or day
@@ -55,7 +54,7 @@ def find_published_date(
 
 
 def _shown_dates(
-    root: Element, surroundings: Surroundings, language: str | None
+    times: list[Element], surroundings: Surroundings, language: str | None
 ) -> Iterator[tuple[str, bool]]:
     """Dates from the most to the least plainly marked, each with whether it is a revision's."""
     for element, names in surroundings.elements:
@@ -69,8 +68,7 @@ def _shown_dates(
                 yield found[0], _is_revision(label)
         previous = line
     # Far from the heading, one of many times is more likely that of another page.
-    times = list(islice(root.iter("time"), 20))
-    for element in times:
+    for element in times[:20]:
         names = f"{element.get('class', '')} {element.get('itemprop', '')}".lower()
         if len(times) <= 2 or "published" in names or "pubdate" in element.attrib:
             yield from _marked_date(element, names, language)

@@ -30,18 +30,19 @@ def read_metadata(
     language = _language(declared)
     title, heading = find_title(declared, site)
     surroundings = Surroundings(root, heading)
+    date = find_published_date(declared, surroundings, path, language)
     metadata = Metadata(
         title=title,
         description=meta.first("description", "og:description", "twitter:description")
         or graph.text("description")
         or meta.first("dc.description", "dcterms.description", "dcterms.abstract"),
-        author=find_author(declared, surroundings, site),
-        published_date=find_published_date(declared, surroundings, path, language),
+        author=find_author(declared, surroundings, site, is_dated=date is not None),
+        published_date=date,
         language=language,
         url=url,
         site_name=site_name or site_in_title(declared.title, site),
         image=_address(_image(declared), resolver),
-        favicon=_address(_favicon(root), resolver),
+        favicon=_address(_favicon(declared.elements["link"]), resolver),
     )
     return metadata, declared.structured_data
 
@@ -89,9 +90,9 @@ def _image(declared: Declared) -> str | None:
     return None
 
 
-def _favicon(root: Element) -> str | None:
+def _favicon(links: list[Element]) -> str | None:
     touch_icon = None
-    for link in root.iter("link"):
+    for link in links:
         relation = link.get("rel", "").lower()
         if "icon" in relation and (href := link.get("href")):
             if "icon" in relation.split():

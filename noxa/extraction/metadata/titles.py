@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import re
-from itertools import islice
 
 from noxa.extraction.characters import one_line
 from noxa.extraction.metadata.declared import Declared
@@ -12,9 +11,11 @@ from noxa.extraction.parsing import Element, text_of
 _SEPARATOR = re.compile(r" (?:[-|–—·•»«›>/~]|::|--|//|\|\|) |\| | \||｜")
 _WORD = re.compile(r"[\u3040-\u30ff\u3400-\u9fff]|[^\W_]+")
 _NOT_ALPHANUMERIC = re.compile(r"[\W_]+")
-_SILENT_TAGS = ("script", "style", "svg", "button", "noscript", "template")
-_MAX_HEADINGS = 12
+_SILENT_TAGS = ("script", "style", "svg", "button", "noscript", "template", "time")
+_PERMALINK_MARKS = frozenset("¶#§🔗")
+_MAX_HEADINGS = 8
 _MAX_TITLE_LENGTH = 300
+_MAX_SITE_NAME_LENGTH = 60
 _MIN_AGREEMENT = 0.4
 
 
@@ -32,6 +33,8 @@ class Site:
         self._names.discard("")
 
     def is_named(self, text: str) -> bool:
+        if len(text) > _MAX_SITE_NAME_LENGTH:
+            return False
         name = squeezed(text)
         return name in self._names or name.removeprefix("the") in self._names
 
@@ -55,12 +58,18 @@ def find_title(declared: Declared, site: Site) -> tuple[str | None, Element | No
     ]
     titles = [_without_site(title, site) for title in dict.fromkeys(stated) if title]
     titles.sort(key=site.is_named)
-    vocabularies = [_words(title) for title in titles if not site.is_named(title)]
-    headings = _headings(declared.root, "h1", site)
+    vocabularies = [_words(title) for title in dict.fromkeys(titles) if not site.is_named(title)]
+    # A heading that repeats the end of "Chapter - Book" names the whole and not this page.
+    *parts, whole = _SEPARATOR.split(declared.title or "")
+    headings = _headings(declared.elements["h1"], site)
+    if parts and len(headings) > 1:
+        headings = [heading for heading in headings if heading[0] != whole] or headings
+    if parts and not site.is_named(parts[0]):
+        vocabularies.append(_words(parts[0]))
     agreement, text, heading = _closest(headings, vocabularies)
     if heading is not None and (agreement >= _MIN_AGREEMENT or not vocabularies):
         return text, heading
-    agreement, text, lower = _closest(_headings(declared.root, "h2", site), vocabularies)
+    agreement, text, lower = _closest(_headings(declared.elements["h2"], site), vocabularies)
     if agreement > 0.9:
         return text, lower
     return titles[0] if titles else None, heading
@@ -85,8 +94,8 @@ def _without_site(title: str, site: Site) -> str:
     return (parts[0] if 2 * len(parts[0]) >= max(map(len, parts)) else max(parts, key=len)).strip()
 
 
-def _headings(root: Element, tag: str, site: Site) -> list[tuple[str, Element]]:
-    found = [(shown_text(heading), heading) for heading in islice(root.iter(tag), _MAX_HEADINGS)]
+def _headings(elements: list[Element], site: Site) -> list[tuple[str, Element]]:
+    found = [(shown_text(heading), heading) for heading in elements[:_MAX_HEADINGS]]
     return [
         (text, heading)
         for text, heading in found
@@ -113,7 +122,7 @@ def _words(text: str) -> set[str]:
 def shown_text(element: Element) -> str:
     if not len(element):
         return one_line(element.text or "")
-    return one_line(_text_with_breaks(element)).strip("¶#§🔗 ")
+    return one_line(_text_with_breaks(element))
 
 
 def _text_with_breaks(element: Element) -> str:
@@ -121,7 +130,7 @@ def _text_with_breaks(element: Element) -> str:
     for child in element:
         if child.tag in ("br", "div", "p"):
             parts.append(f" {_text_with_breaks(child)} ")
-        elif child.tag not in _SILENT_TAGS:
+        elif child.tag not in _SILENT_TAGS and (child.text or "").strip() not in _PERMALINK_MARKS:
             parts.append(_text_with_breaks(child))
         parts.append(child.tail or "")
     return "".join(parts)

@@ -168,7 +168,7 @@ def says_the_same(known: str, text: str) -> bool:
 
 def _page_title(root: Element) -> str:
     """The `<title>` without what looks like the site's name, unless too little would be left."""
-    whole = title = re.sub(r"[ \t\r\n]+", " ", document_title(root)).strip()
+    whole = title = re.sub(r"[ \t\r\n]+", " ", document_title(root.iter("title"))).strip()
     if separators := list(_SEPARATOR.finditer(whole)):
         title = whole[: separators[-1].start()]
         if _word_count(title) < 3:
