@@ -1,7 +1,7 @@
 """Time noxa and markitdown on small and large documents: `python -m benchmarks.documents`.
 
 Each conversion runs in a process of its own, from bytes to markdown, after a small file of the same
-kind has warmed that process up. Large files come in two sizes, which shows how time and memory grow.
+kind has warmed it up. Large files come in two sizes, which shows how time and memory grow.
 """
 
 import argparse

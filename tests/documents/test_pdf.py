@@ -112,7 +112,8 @@ def test_running_lines_go_and_lookalikes_stay():
 
 def test_the_outline_shows_headings_that_the_type_does_not():
     writer = pdf_writer(text(72, 150, "2 Tides") + text(72, 175, "Neaps") + lines(72, 200, *LEFT))
-    writer.add_outline_item("Neaps", 0, writer.add_outline_item("Tides", 0))
+    tides = writer.add_outline_item(title="Tides", page_number=0)
+    writer.add_outline_item(title="Neaps", page_number=0, parent=tides)
     assert markdown_of(saved(writer)).startswith("# 2 Tides\n\n## Neaps\n\nThe tide")
 
 

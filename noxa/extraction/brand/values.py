@@ -16,7 +16,8 @@ _FALLBACKS = frozenset(
     default""".split()
 )
 _ICON_FONT = re.compile(
-    r"(?<!lex)(?<!rub)(?<!sil)icon|awesome|glyph|icomoon|fontello|symbols?\b|emoji|dings|etmodules|^fa(?:$|[- \d])"
+    r"(?<!lex)(?<!rub)(?<!sil)icon|awesome|glyph|icomoon|fontello|symbols?\b|emoji|dings"
+    r"|etmodules|^fa(?:$|[- \d])"
     r"|^(?:star|slick|woocommerce|feather|videojs|themify|entypo)$",
     re.I,
 )
