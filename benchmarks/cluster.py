@@ -30,14 +30,17 @@ def cpu_seconds(process: psutil.Process) -> float:
 
 def row(title: str, root: Path, start: str, broker: str, redis: psutil.Process) -> list[str]:
     others = set(descendants(psutil.Process(), "crawler"))
-    with served(root, hosts=HOSTS) as origins, tempfile.TemporaryDirectory() as job:
-        with noxa.Client(depth=99, max_pages=PAGES, job=job, broker=broker) as client:
-            run = client.crawl([f"{origin}/{start}" for origin in origins])
-            next(run)
-            (crawler,) = set(descendants(psutil.Process(), "crawler")) - others
-            before = time.perf_counter(), cpu_seconds(crawler), cpu_seconds(redis)
-            pages = sum(1 for _ in run)
-            after = time.perf_counter(), cpu_seconds(crawler), cpu_seconds(redis)
+    with (
+        served(root, hosts=HOSTS) as origins,
+        tempfile.TemporaryDirectory() as job,
+        noxa.Client(depth=99, max_pages=PAGES, job=job, broker=broker) as client,
+    ):
+        run = client.crawl([f"{origin}/{start}" for origin in origins])
+        next(run)
+        (crawler,) = set(descendants(psutil.Process(), "crawler")) - others
+        before = time.perf_counter(), cpu_seconds(crawler), cpu_seconds(redis)
+        pages = sum(1 for _ in run)
+        after = time.perf_counter(), cpu_seconds(crawler), cpu_seconds(redis)
     rates = (pages / (end - begin) for begin, end in zip(before, after, strict=True))
     return [title, *(f"{rate:,.0f}" for rate in rates)]
 

@@ -4,10 +4,8 @@ from __future__ import annotations
 
 from scrapy.settings import BaseSettings
 
-from noxa.pipelines.items import PageAdapter
-
-# Ahead of a project's own pipelines, which therefore see Pages.
-PIPELINES = {"noxa.pipelines.extract.ExtractPipeline": -20, "noxa.pipelines.llm.LlmPipeline": -10}
+from noxa.pipelines.adapter import PageAdapter
+from noxa.spiders.settings import add_pipelines
 
 
 class Addon:
@@ -19,5 +17,4 @@ class Addon:
 
     def update_settings(self, settings: BaseSettings) -> None:
         PageAdapter.register()
-        for pipeline, order in PIPELINES.items():
-            settings["ITEM_PIPELINES"].set(pipeline, order, "addon")
+        add_pipelines(settings)

@@ -113,10 +113,11 @@ def _undecorated(cell: str) -> str:
 
 def _separator(sample: list[str]) -> str:
     """Commas and semicolons are legal in URLs, so they separate only where that shows."""
-    if not any("\t" in line for line in sample):
-        for separator in ";,|":
-            rows = ([cell.strip(' "') for cell in line.split(separator)] for line in sample)
-            if any(len(cells) > 1 and _is_table_row(cells) for cells in rows):
+    for separator in "\t;,|":
+        for line in sample:
+            cells = [cell.strip(' "') for cell in line.split(separator)]
+            has_url_column = separator == "\t" and any(map(_is_url, cells))
+            if len(cells) > 1 and (has_url_column or _is_table_row(cells)):
                 return separator
     return "\t"
 

@@ -7,10 +7,11 @@ from typing import Any
 
 from scrapy.settings import SETTINGS_PRIORITIES, BaseSettings, Settings
 
-from noxa.addon import PIPELINES
 from noxa.options import Options
 
 _HANDLER = "noxa.download.handler.BrowserDownloadHandler"
+# Ahead of a project's own pipelines, which therefore see Pages.
+_PIPELINES = {"noxa.pipelines.extract.ExtractPipeline": -20, "noxa.pipelines.llm.LlmPipeline": -10}
 _MIDDLEWARES = {
     "noxa.middlewares.robots.RobotsMiddleware": 100,
     "noxa.middlewares.identity.IdentityMiddleware": 510,
@@ -63,6 +64,11 @@ def is_set(settings: BaseSettings, name: str) -> bool:
     return (settings.getpriority(name) or 0) > SETTINGS_PRIORITIES["default"]
 
 
+def add_pipelines(settings: BaseSettings) -> None:
+    for pipeline, order in _PIPELINES.items():
+        settings["ITEM_PIPELINES"].set(pipeline, order, "addon")
+
+
 def apply(settings: BaseSettings, options: Options) -> None:
     for name, value in _DEFAULTS.items():
         settings.set(name, value, "addon")
@@ -72,8 +78,7 @@ def apply(settings: BaseSettings, options: Options) -> None:
         settings["DOWNLOADER_MIDDLEWARES"].set(middleware, order, "addon")
     for middleware in _REPLACED_MIDDLEWARES:
         settings["DOWNLOADER_MIDDLEWARES_BASE"].pop(middleware, None)
-    for pipeline, order in PIPELINES.items():
-        settings["ITEM_PIPELINES"].set(pipeline, order, "addon")
+    add_pipelines(settings)
     for scheme in ("http", "https"):
         settings["DOWNLOAD_HANDLERS"].set(scheme, _HANDLER, "spider")
     required = {
