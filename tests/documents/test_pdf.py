@@ -110,6 +110,19 @@ def test_running_lines_go_and_lookalikes_stay():
     )
 
 
+@pytest.mark.parametrize("pitch", [12, 24])
+@pytest.mark.parametrize("width", [2, 4])
+def test_a_long_table_loses_no_row_to_the_margins(pitch, width):
+    rows = [("Berth", "Paid", "Boats", "Year"), *[("North", "yes", "1", "2024")] * (730 // pitch)]
+    content = "".join(
+        text(72 + 120 * column, 30 + pitch * number, value)
+        for number, row in enumerate(rows)
+        for column, value in enumerate(row[:width])
+    )
+    words = page_of(pdf(*[content] * 4)).content.plain_text.split()
+    assert words == [value for row in rows for value in row[:width]] * 4
+
+
 def test_the_outline_shows_headings_that_the_type_does_not():
     writer = pdf_writer(text(72, 150, "2 Tides") + text(72, 175, "Neaps") + lines(72, 200, *LEFT))
     tides = writer.add_outline_item(title="Tides", page_number=0)
@@ -138,6 +151,7 @@ def test_broken_words_are_mended_and_compounds_kept():
         ("BT /R 10 Tf 72 500 Td (area m) Tj /R 6 Tf 4 Ts (2) Tj ET", "area m<sup>2</sup>"),
         ("BT /R 10 Tf 72 500 Td /Span <</ActualText (ok)>> BDC (xx) Tj EMC ET", "ok"),
         ("BT /R 10 Tf 72 Td 72 500 Td (kept) Tj ET Q Q", "kept"),
+        (text(72, 292, "a") + "78 500 m 81 500 l S " + text(81, 292, "b"), "a_b"),
         (text(72, 200, "Twice") + text(72.3, 200, "Twice"), "Twice"),
         (text(72, 200, "Text") + "BT /R 60 Tf .7 .7 -.7 .7 99 99 Tm (DRAFT) Tj ET", "Text"),
         (lines(72, 200, "Jo Doe", "1 Quay Road", "Port"), "Jo Doe\\\n1 Quay Road\\\nPort"),
@@ -200,6 +214,17 @@ def test_scanned_pages_among_others_are_named():
     page = page_of(pdf(text(72, 200, "Cover"), IMAGE, IMAGE))
     assert page.ok
     assert page.error == "No text could be read from pages 2-3 (no text layer)."
+
+
+def test_a_scanners_stamp_is_no_text_layer():
+    stamped = [IMAGE + text(72, 780, f"Scanned page {number}") for number in (1, 2)]
+    assert "scan with no text layer" in page_of(pdf(*stamped)).error
+    assert page_of(pdf(stamped[0])).error == "The picture that fills page 1 is not read."
+
+
+def test_a_scan_with_a_text_layer_is_read():
+    page = page_of(pdf(IMAGE + "3 Tr " + lines(72, 200, *LEFT, *RIGHT)))
+    assert (page.content.markdown, page.error) == (PROSE, None)
 
 
 def test_glyphs_without_letters_are_not_passed_off_as_text():

@@ -108,7 +108,8 @@ def _name(root: Element, metadata: Metadata, graph: Graph, manifest: dict[str, A
     labels = set(map(squeezed, host.split(".")[:-1]))
     borne_out = [name for name in [*names, *in_title] if name and squeezed(name) in labels]
     home_title = in_title[:1] if len(path) < 2 else []
-    return next(filter(None, [*borne_out, *names, *home_title, host.removeprefix("www.")]), None)
+    domain = host.removeprefix("www.") if "." in host and host[-1].isalpha() else None
+    return next(filter(None, [*borne_out, *names, *home_title, domain, in_title[-1]]), None)
 
 
 def _theme_colours(root: Element, manifest: dict[str, Any]) -> Iterator[str]:

@@ -18,6 +18,7 @@ from noxa.extraction.parsing import Element
 from noxa.extraction.urls import UrlResolver, is_safe
 
 _MAX_PICTURES = 300
+_FIRST_PICTURES = 2
 _MIN_SCORE = 4
 _MAX_DRAWING_BYTES = 24_000
 _LOGO = re.compile(r"logo(?!ut|n\b)|brand(?!s)|wordmark|site-title")
@@ -45,7 +46,10 @@ def find_logo(root: Element, resolver: UrlResolver, name: str | None) -> Element
     host = host_and_path(resolver.base)[0]
     names = {squeezed(name or ""), squeezed(host.removeprefix("www.").rpartition(".")[0])} - {""}
     pictures = islice(root.iter("img", "svg"), _MAX_PICTURES)
-    scored = [(_score(picture, resolver, names), picture) for picture in pictures]
+    scored = [
+        (_score(picture, resolver, names) + (place < _FIRST_PICTURES), picture)
+        for place, picture in enumerate(pictures)
+    ]
     score, best = max(scored, key=lambda pair: pair[0], default=(0, None))
     return best if score >= _MIN_SCORE else None
 
@@ -100,9 +104,8 @@ def _score(picture: Element, resolver: UrlResolver, names: set[str]) -> float:
     if not is_called_logo and not (leads_home and (in_header or is_named)):
         return 0
     score = 3 * is_called_logo + 3 * leads_home + 2 * in_header + 1.5 * is_named
-    is_at_top = len(ancestors) < 4
     is_elsewhere = link is not None and not leads_home
-    return score - 2 * is_elsewhere - 3 * bool(_OTHERS.search(f"{own} {around}")) + is_at_top
+    return score - 2 * is_elsewhere - 3 * bool(_OTHERS.search(f"{own} {around}"))
 
 
 def _labels(element: Element) -> str:

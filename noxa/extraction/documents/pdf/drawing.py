@@ -54,7 +54,7 @@ class Drawing(Struct):
     runs: dict[int, list[Run]] = {}
     # Upright lines, as x, top and bottom.
     rules: list[tuple[float, float, float]] = []
-    has_images: bool = False
+    image_area: float = 0
 
 
 class _State(Struct):
@@ -219,7 +219,7 @@ class Interpreter:
     def _draw_object(self, name: str) -> None:
         form = entry(self._resources, "/XObject", name)
         if not isinstance(form, StreamObject) or entry(form, "/Subtype") != "/Form":
-            self._drawing.has_images = True
+            self._draw_image()
         elif id(form) not in self._open_forms and len(self._open_forms) < _MAX_FORM_DEPTH:
             outer = self._resources, self._state, self._saved
             self._state, self._saved = msgspec.structs.replace(self._state), []
@@ -239,8 +239,9 @@ class Interpreter:
             )
         return self._forms[id(form)]
 
-    def _draw_inline_image(self, *_: object) -> None:
-        self._drawing.has_images = True
+    def _draw_image(self, *_: object) -> None:
+        a, b, c, d = self._state.matrix[:4]
+        self._drawing.image_area += abs(a * d - b * c)
 
     def _move_pen(self, x: float, y: float) -> None:
         self._pen = (x, y)
@@ -255,8 +256,10 @@ class Interpreter:
     def _add_rule(self, x: float, y: float, far_x: float, far_y: float) -> None:
         a, b, c, d, e, f = self._state.matrix
         left, right = x * a + y * c + e, far_x * a + far_y * c + e
-        if abs(left - right) < _MAX_RULE_WIDTH:
-            top, bottom = sorted((-(x * b + y * d + f), -(far_x * b + far_y * d + f)))
+        top, bottom = sorted((-(x * b + y * d + f), -(far_x * b + far_y * d + f)))
+        if bottom - top < 1 and (runs := self._drawing.runs.get(0)):
+            _add_underscore(runs[-1], left, right, top)
+        elif abs(left - right) < _MAX_RULE_WIDTH:
             self._drawing.rules.append(((left + right) / 2, top, bottom))
 
     def _begin_mark(self, _tag: str, properties: Any = None) -> None:
@@ -298,7 +301,7 @@ class Interpreter:
         b"'": _show_on_next_line,
         b'"': _show_on_next_line,
         b"Do": _draw_object,
-        b"INLINE IMAGE": _draw_inline_image,
+        b"INLINE IMAGE": _draw_image,
         b"m": _move_pen,
         b"l": _draw_line,
         b"re": _draw_rectangle,
@@ -327,6 +330,13 @@ def _pieces(font: Font, codes: str, letter_spacing: float, word_spacing: float) 
         text = "".join(" " if font.characters[ord(code)] == " " else "x" for code in codes)
     pattern = _WORD_OR_SPACE if abs(word_spacing) > CELL_GAP / 2 else _WORDS
     return [codes[match.start() : match.end()] for match in pattern.finditer(text)]
+
+
+def _add_underscore(run: Run, left: float, right: float, y: float) -> None:
+    """TeX's text fonts have none, so it draws a short line where the last word ended."""
+    near = WORD_GAP * run.size
+    if abs(left - run.right) < near and abs(y - run.y) < near and near < right - left < run.size:
+        run.text, run.right = run.text + "_", right
 
 
 def _accented(text: str, accent: str) -> str:

@@ -6,6 +6,7 @@ import re
 from collections import defaultdict
 from collections.abc import Iterator
 from itertools import pairwise
+from statistics import median
 from typing import NamedTuple
 
 from noxa.extraction.documents.pdf.lines import Phrase, Row, in_rows
@@ -47,21 +48,29 @@ def drop_furniture(sheets: list[Sheet], body_size: float) -> None:
             dropped.update(map(id, row))
         elif len(row) <= 3:
             dropped.update(id(p) for p in row if id(p) in running)
-    for sheet in sheets:
-        # A page that has nothing else is not framed by these lines: they are its content.
-        sheet.phrases[:] = [p for p in sheet.phrases if id(p) not in dropped] or sheet.phrases
+    kept = [[p for p in sheet.phrases if id(p) not in dropped] for sheet in sheets]
+    # Where most pages have nothing else, these lines frame no content: they are the content.
+    if sum(map(bool, kept)) * 2 >= sum(bool(sheet.phrases) for sheet in sheets):
+        for sheet, phrases in zip(sheets, kept, strict=True):
+            sheet.phrases[:] = phrases
 
 
 def _edge_rows(sheet: Sheet) -> Iterator[Row]:
     rows = in_rows(sheet.phrases)
     margin = _MARGIN_SHARE * (sheet.bottom - sheet.top)
+    pitch = median([below[0].y - above[0].y for above, below in pairwise(rows)] or [0])
     for inwards, edge in ((rows, sheet.top), (rows[::-1], sheet.bottom)):
         count = 0
         for index, (row, inner) in enumerate(pairwise(inwards[: _EDGE_ROWS + 1])):
             if abs(row[0].y - edge) > margin:
                 break
-            is_apart = abs(inner[0].y - row[0].y) > 1.7 * min(row[0].size, inner[0].size)
-            if is_apart or (index == 0 and abs(row[0].y - edge) < margin / 2):
+            # The first and last rows of a long table may repeat too, but they are content.
+            if len(row) == len(inner) > 2:
+                break
+            size = min(row[0].size, inner[0].size)
+            is_apart = abs(inner[0].y - row[0].y) > min(max(1.7 * size, 1.25 * pitch), 4 * size)
+            is_outermost = index == 0 and abs(row[0].y - edge) < margin / 2
+            if is_apart or (is_outermost and len(inner) == 1):
                 count = index + 1
         yield from inwards[:count]
 

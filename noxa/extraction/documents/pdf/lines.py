@@ -16,6 +16,7 @@ from noxa.extraction.documents.pdf.scripts import has_right_to_left, in_reading_
 BULLETS = "•◦▪▫■□●○‣⁃∙·–-*➢➤►▶✓✔◆◇❖§"
 _MARKER = re.compile(rf"[{re.escape(BULLETS)}o\ufffd]|\(?(?:\d{{1,3}}|[a-zA-Z]|[ivx]{{1,4}})[.)]")
 _CAPITALISED = re.compile(r"[A-Z][a-z]")
+_SECTION_NUMBER = re.compile(r"\d{1,2}(?:\.\d{1,2})*")
 _MAX_MARKER_GAP = 3.5
 _MAX_JUSTIFIED_GAP = 3
 _LEADER = re.compile(r"(?:\. ?){5}")
@@ -140,6 +141,14 @@ def _is_contents_entry(row: Row) -> bool:
     return len(row) <= 4 and all(len(phrase.text) < 6 for phrase in row[dotted[0] + 1 :])
 
 
+def _is_heading(row: Row) -> bool:
+    """A section's number, a wide space and its title."""
+    if len(row) > 2 or not _SECTION_NUMBER.fullmatch(row[0].text) or not row[1].text[0].isupper():
+        return False
+    is_near = row[1].left - row[0].right < _MAX_MARKER_GAP * row[0].size
+    return is_near and all(phrase.runs[0].font.is_bold for phrase in row)
+
+
 def _is_justified(row: Row) -> bool:
     """Single words, drawn in turn and evenly spread, as in a loose line of a narrow column."""
     gaps = [(after.left - before.right) / before.size for before, after in pairwise(row)]
@@ -160,7 +169,7 @@ def _is_stretched_space(before: Phrase, after: Phrase, distance: float) -> bool:
 
 def _closed_up(row: Row, rules: Rules) -> Row:
     """Join neighbours that were drawn out of order, and a list's marker with its item."""
-    if len(row) > 1 and (_is_justified(row) or _is_contents_entry(row)):
+    if len(row) > 1 and (_is_justified(row) or _is_contents_entry(row) or _is_heading(row)):
         return [Phrase.joining(row)]
     groups = [[row[0]]]
     for before, after in pairwise(row):

@@ -32,6 +32,9 @@ from noxa.extraction.urls import UrlResolver
 from noxa.page import Metadata
 
 _DATE = re.compile(r"(?:D:)?(\d{4})(0[1-9]|1[0-2])([0-3]\d)")
+_DIGITS = re.compile(r"\d+")
+_SCAN_SHARE = 0.7
+_MAX_STAMP_LENGTH = 50
 _SCANNED = "no text layer"
 _UNMAPPED = "fonts that do not say which letters they draw"
 _DAMAGED = "damaged content"
@@ -49,7 +52,7 @@ def read_pdf(source: Source) -> Document:
             pages.read(page)
     except LimitReachedError as error:
         raise Unextractable("too_large", f"The PDF is over a limit: {error}") from error
-    if not any(sheet.phrases for sheet in pages.sheets):
+    if pages.is_stamped_scan or not any(sheet.phrases for sheet in pages.sheets):
         raise _why_no_text(pages)
     blocks = pages.blocks(_outline(reader))
     return Document(blocks, _metadata(reader, blocks), "application/pdf", pages.warning())
@@ -73,6 +76,13 @@ class _Pages:
         self._asides: list[list[list[Phrase]]] = []
         # The numbers of the pages that gave no text, by cause.
         self.unread: dict[str, list[int]] = {}
+        # The pages that are a picture with a few words on it, such as a scanner's stamp.
+        self.stamped: list[int] = []
+
+    @property
+    def is_stamped_scan(self) -> bool:
+        stamps = {_DIGITS.sub("", " ".join(p.text for p in s.phrases)) for s in self.sheets}
+        return 1 < len(self.stamped) == len(self.sheets) and len(stamps) == 1
 
     def read(self, page: PageObject) -> None:
         try:
@@ -93,6 +103,9 @@ class _Pages:
         (x, y), (far_x, far_y) = turned(left, low, turns[0]), turned(right, high, turns[0])
         self.sheets.append(Sheet(main, min(-y, -far_y), max(-y, -far_y), (x + far_x) / 2))
         self._asides.append(others)
+        is_covered = drawing.image_area > _SCAN_SHARE * abs((right - left) * (high - low))
+        if is_covered and sum(len(phrase.text) for phrase in main) < _MAX_STAMP_LENGTH:
+            self.stamped.append(len(self.sheets))
 
     def blocks(self, outline: Outline) -> list[Block]:
         sizes: Counter[float] = Counter()
@@ -126,7 +139,10 @@ class _Pages:
 
     def warning(self) -> str | None:
         notes = [f"{_page_list(numbers)} ({cause})" for cause, numbers in self.unread.items()]
-        return f"No text could be read from {' or '.join(notes)}." if notes else None
+        sentences = [f"No text could be read from {' or '.join(notes)}."] if notes else []
+        if self.stamped:
+            sentences.append(f"The picture that fills {_page_list(self.stamped)} is not read.")
+        return " ".join(sentences) or None
 
 
 def _body_size(sizes: Counter[float]) -> float:
@@ -138,7 +154,7 @@ def _body_size(sizes: Counter[float]) -> float:
 def _why_unread(drawing: Drawing) -> str | None:
     text = "".join(run.text for runs in drawing.runs.values() for run in runs)
     if not text:
-        return _SCANNED if drawing.has_images else None
+        return _SCANNED if drawing.image_area else None
     return _UNMAPPED if text.count(UNKNOWN) * 2 > len(text) else None
 
 
@@ -147,7 +163,7 @@ def _why_no_text(pages: _Pages) -> Unextractable:
         return Unextractable("unsupported", f"The PDF has {_UNMAPPED}; it needs OCR.")
     if _DAMAGED in pages.unread or not pages.sheets:
         return corrupt("PDF", "no page can be read")
-    if _SCANNED in pages.unread:
+    if _SCANNED in pages.unread or pages.stamped:
         return Unextractable("unsupported", f"The PDF is a scan with {_SCANNED}; it needs OCR.")
     return Unextractable("empty", "The PDF has no text.")
 
