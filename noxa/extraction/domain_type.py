@@ -49,7 +49,8 @@ _SEGMENTS = _table(
     documentation="docs doc documentation reference api-reference manual manuals handbook apidocs",
     forum="""forum forums thread threads discussion discussions questions viewtopic.php foro
     showthread.php viewforum.php forumdisplay.php""",
-    e_commerce="product products shop store cart checkout collections dp itm produkt produit producto",
+    e_commerce="""product products shop store cart checkout collections dp itm produkt produit
+    producto""",
     article="blog blogs article articles news post posts story stories artikel noticias opinion",
 )
 _GENERATORS = _table(

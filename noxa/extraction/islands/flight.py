@@ -1,4 +1,4 @@
-"""The payload that Next.js streams in `self.__next_f.push(…)` calls: React elements as JSON rows."""
+"""What Next.js streams in `self.__next_f.push(…)` calls: React elements as JSON rows."""
 
 from __future__ import annotations
 

@@ -18,7 +18,8 @@ from noxa.extraction.parsing import Element
 _AUTHOR_TAGS = """citation_author author article:author parsely-author sailthru.author dc.creator
 dcterms.creator og:article:author og:author byl authors""".split()
 _BY = (
-    r"(?:(?:written|posted|published|words|story|text|article|created|authored|reported|started) )?by"
+    r"(?:(?:written|posted|published|words|story|text|article|created|authored|reported"
+    r"|started) )?by"
     r"|(?:(?:geschrieben|verfasst|veröffentlicht|ein (?:artikel|beitrag|kommentar)) )?von"
     r"|(?:(?:écrit|publié|rédigé) )?par|(?:(?:escrito|publicado) )?por|scritto da|geschreven door"
 )
@@ -29,12 +30,15 @@ _LEAD_IN = re.compile(
 _BYLINE = re.compile(rf"(?:^|[\d|·•–—,-] )(?:(?:{_BY})(?::? |:?$)|(?:{_ROLE}) ?[:：] ?)", re.I)
 _BYLINE_HINT = re.compile("by|von|par|por|scritto|door|aut|автор|者")
 _AFTER_NAME = re.compile(
-    r"\s*[|•·(]|\s[-–—/»]\s|,?\s(?:on|in|am|le|el|at|for|updated|published|posted|last updated)(?:\s|:|$)"
+    r"\s*[|•·(]|\s[-–—/»]\s|,?\s(?:on|in|am|le|el|at|for|updated|published|posted"
+    r"|last updated)(?:\s|:|$)"
 )
 _NOT_A_NAME = re.compile(
     r"https?:|www\.|[{}<>?!=]|\S@\S|^\W*$|^[\d\W]+$|^(?:unknown|null|none|undefined|user|super user"
-    r"|name|by|and|und|follow|share|home|profile|guide|(?:topic |post )?author|default|contributors?|published|updated|posted|on|in)\W*$"
-    r"|\b(?:min(?:ute)?s? read|comments?|ago|view|read more|all posts|log ?in|sign|reviewed|subscribe|by$)\b|\d:\d\d",
+    r"|name|by|and|und|follow|share|home|profile|guide"
+    r"|(?:topic |post )?author|default|contributors?|published|updated|posted|on|in)\W*$"
+    r"|\b(?:min(?:ute)?s? read|comments?|ago|view|read more|all posts|log ?in|sign|reviewed"
+    r"|subscribe|by$)\b|\d:\d\d",
     re.I,
 )
 _ACCOUNT = re.compile(r"admin(?:istrator)?|webmaster|root", re.I)
@@ -53,7 +57,7 @@ _MAX_NAME_WORDS = 6
 def find_author(
     declared: Declared, surroundings: Surroundings, site: Site, *, is_dated: bool
 ) -> str | None:
-    """Several authors are joined by commas. The site's own name counts only if nobody else's does."""
+    """Several authors are joined by commas. The site's own name counts only if no other does."""
     house = None
     for group in _candidates(declared, surroundings, is_dated):
         names = list(dict.fromkeys(filter(None, map(_name_in, group))))
@@ -83,7 +87,7 @@ def _candidates(
             texts = [text for text in (line[lead_in.end() :], *following) if text]
             if texts and _reads_as_byline(texts[0], element):
                 yield _names_shown(texts)
-    # On a page that is no post, such a link leads to a customer's review or to the reader's account.
+    # On a page that is no post, such links lead to reviewers or to the reader's own account.
     if not is_dated:
         return
     for element, _ in surroundings.elements:

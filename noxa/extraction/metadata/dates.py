@@ -8,6 +8,7 @@ from functools import cache
 
 _EARLIEST_YEAR = 1000
 _LATEST_YEAR = 2099
+_MAX_FIELD_LENGTH = 200
 
 # One line for each month. A name also matches by its first three or four letters, unless another
 # month starts with them too.
@@ -51,13 +52,15 @@ _FORMS = (
     rf"\b{_MONTH}[. -]{{1,2}}{_DAY}(?: ?,? |,|-)(?:\d\d:\d\d:\d\d (?:\S{{1,6}} )?)?{_YEAR}",
     rf"(?<!\d){_YEAR}[. -]{{1,2}}{_MONTH}[. -]{{1,2}}{_DAY}(?![\d:])",
     rf"(?<!\d){_DAY} tháng (?P<month>\d\d?),? (?:năm )?{_YEAR}",
-    rf"(?<![\d.])(?P<day>\d\d?)(?P<mark>[./-]) ?(?P<month>\d\d?)(?P=mark) ?{_YEAR}",
+    rf"(?<![\d.v])(?P<day>\d\d?)(?P<mark>[./-]) ?(?P<month>\d\d?)(?P=mark) ?{_YEAR}",
     r"(?<![\w.])(?P<day>\d\d)(?P<mark>[./])(?P<month>\d\d)(?P=mark)(?P<year>[0-3]\d)(?![\w/]|\.\d)",
 )
 _HINT = re.compile(r"\d\d(?:\d\d|[./]\d\d[./]\d\d)")
 _COMPACT = re.compile(r"((?:19|20)\d\d)(\d\d)(\d\d)(?:T?\d{4,6}\S*)?")
 _EPOCH = re.compile(r"(1\d{9})(?:\d{3})?")
-_IN_PATH = re.compile(r"(?<![^/_-])((?:19|20)\d\d)([/-]?)(\d\d|[a-z]{3})\2(\d\d)(?![^/_.-])")
+_IN_PATH = re.compile(
+    r"(?<![^/_-])((?:19|20)\d\d)([/-]?)(\d\d|[a-z]{3}|(?<=/)\d)\2(\d\d(?![^/_.-])|(?<=/)\d(?=/))"
+)
 _MONTH_FIRST_LANGUAGES = (None, "en", "en-US", "en-PH")
 
 
@@ -67,17 +70,12 @@ def machine_date(value: str, language: str | None = None) -> str | None:
         return _iso(int(match[1]), int(match[2]), int(match[3]))
     if match := _EPOCH.fullmatch(value):
         return datetime.fromtimestamp(int(match[1]), UTC).date().isoformat()
-    return written_date(value, language)
-
-
-def written_date(text: str, language: str | None = None) -> str | None:
-    """The first whole date in the text. The language decides what 03/04/2024 means."""
-    found = find_date(text, language)
+    found = find_date(value[:_MAX_FIELD_LENGTH], language)
     return found[0] if found else None
 
 
 def find_date(text: str, language: str | None = None) -> tuple[str, int, int] | None:
-    """The first whole date in the text, with where it starts and ends."""
+    """The first whole date in the text, and its span. The language decides what 03/04/2024 is."""
     if not _HINT.search(text):
         return None
     found = [

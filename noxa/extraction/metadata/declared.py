@@ -8,7 +8,7 @@ from urllib.parse import urlsplit
 from noxa.extraction.metadata.json_ld import Graph, read_json_ld, text_value
 from noxa.extraction.parsing import Element, text_of
 
-_GATHERED_TAGS = ("meta", "link", "script", "title", "h1", "h2", "time")
+_GATHERED_TAGS = ("meta", "link", "script", "title", "h1", "h2", "time", "abbr")
 
 
 class MetaTags:
@@ -41,7 +41,7 @@ class Declared:
         self.root = root
         self.elements: dict[str, list[Element]] = {tag: [] for tag in _GATHERED_TAGS}
         for element in root.iter(*_GATHERED_TAGS):
-            self.elements[element.tag].append(element)
+            self.elements[str(element.tag)].append(element)
         self.meta = MetaTags(self.elements["meta"])
         self.structured_data = read_json_ld(self.elements["script"])
         self.graph = Graph(self.structured_data)

@@ -3,16 +3,18 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
+from datetime import date
 from functools import lru_cache
+from itertools import chain
 
-from noxa.extraction.metadata.dates import find_date, machine_date, path_date, written_date
+from noxa.extraction.metadata.dates import find_date, machine_date, path_date
 from noxa.extraction.metadata.declared import Declared
 from noxa.extraction.metadata.json_ld import text_value
 from noxa.extraction.metadata.surroundings import Surroundings, short_texts
 from noxa.extraction.parsing import Element
 
-_PUBLISHED_TAGS = """article:published_time datepublished og:article:published_time
+_PUBLISHED_TAGS = """datepublished og:article:published_time
 og:published_time citation_publication_date citation_date parsely-pub-date sailthru.date
 dc.date.issued dcterms.issued article:published article.published published_time pubdate
 publishdate publish-date publish_date published-date published_date published_at publication_date
@@ -23,8 +25,14 @@ _VAGUE_TAGS = (
 _DATE_NAME = re.compile(
     r"(?<!up)(?<!vali)(?<!candi)date|datum|publish|posted|byline|timestamp|meta"
 )
+_REVISED_TAGS = ("article:modified_time", "datemodified", "og:updated_time", "dcterms.modified")
+_IN_SCRIPT = re.compile(
+    r"""ublish(?:ed)?_?(?:[dD]ate|[aA]t|[tT]ime)?\\?["']\s?:\s?\\?["'](\d{4}-\d\d-\d\d)"""
+)
 _REVISED = re.compile(r"updat|modif|edited|aktualis|geändert|mis à jour|actualiz|aggiorn", re.I)
-_ABOUT_SOMETHING_ELSE = re.compile(r"joined|member since|registered|expires|deadline|until", re.I)
+_ABOUT_SOMETHING_ELSE = re.compile(
+    r"joined|member since|regist(?:ered|riert)|dabei seit|expires|deadline|until", re.I
+)
 _ORIGINAL = re.compile(r"publish|posted|veröffentlicht|publié|publicad|pubblicat", re.I)
 # A date with more text than this around it is part of a sentence.
 _MAX_CONTEXT = 45
@@ -33,28 +41,51 @@ _MAX_CONTEXT = 45
 def find_published_date(
     declared: Declared, surroundings: Surroundings, path: str, language: str | None
 ) -> str | None:
-    meta, graph = declared.meta, declared.graph
-    stated = (
-        *(text_value(subject.get("datePublished")) for subject in graph.subjects),
-        *meta.all(*_PUBLISHED_TAGS),
-        graph.text("dateCreated"),
-    )
-    for value in stated:
-        if value and (day := machine_date(value, language)):
-            return day
-    if day := path_date(path):
-        return day
+    """A page that tells only when it was revised gets that day."""
+    stated, in_path = _stated_date(declared, language), path_date(path)
+    if stated and in_path:
+        # Timestamps are often in UTC, while the address has the publisher's own day.
+        gap = date.fromisoformat(stated) - date.fromisoformat(in_path)
+        return in_path if abs(gap.days) == 1 else stated
+    if stated or in_path:
+        return stated or in_path
     revised = None
-    for day, is_revision in _shown_dates(declared.elements["time"], surroundings, language):
+    for day, is_revision in _shown_dates(declared, surroundings, language):
         if not is_revision:
             return day
         revised = revised or day
-    vague = (machine_date(value, language) for value in meta.all(*_VAGUE_TAGS))
-    return next(filter(None, vague), revised)
+    return (
+        _first_date(declared.meta.all(*_VAGUE_TAGS), language)
+        or revised
+        or _scripted_date(declared.elements["script"])
+        or _first_date(
+            [*declared.meta.all(*_REVISED_TAGS), declared.graph.text("dateModified")], language
+        )
+    )
+
+
+def _first_date(values: Iterable[str | None], language: str | None) -> str | None:
+    return next(filter(None, (machine_date(value, language) for value in values if value)), None)
+
+
+def _stated_date(declared: Declared, language: str | None) -> str | None:
+    meta, graph = declared.meta, declared.graph
+    linked = (text_value(subject.get("datePublished")) for subject in graph.subjects)
+    values = chain(meta.all("article:published_time"), linked, meta.all(*_PUBLISHED_TAGS))
+    return _first_date(values, language) or _first_date([graph.text("dateCreated")], language)
+
+
+def _scripted_date(scripts: list[Element]) -> str | None:
+    """Analytics and application data name the day too. Several days belong to a list of pages."""
+    days = set()
+    for script in scripts:
+        if "ublish" in (text := script.text or ""):
+            days.update(_IN_SCRIPT.findall(text))
+    return machine_date(days.pop()) if len(days) == 1 else None
 
 
 def _shown_dates(
-    times: list[Element], surroundings: Surroundings, language: str | None
+    declared: Declared, surroundings: Surroundings, language: str | None
 ) -> Iterator[tuple[str, bool]]:
     """Dates from the most to the least plainly marked, each with whether it is a revision's."""
     for element, names in surroundings.elements:
@@ -66,11 +97,13 @@ def _shown_dates(
             label = line[: found[1]] or previous[-_MAX_CONTEXT:]
             if not _ABOUT_SOMETHING_ELSE.search(label):
                 yield found[0], _is_revision(label)
-        previous = line
+        previous = "" if found else line
     # Far from the heading, one of many times is more likely that of another page.
-    for element in times[:20]:
+    times = declared.elements["time"]
+    for element in times[:20] + declared.elements["abbr"][:20]:
         names = f"{element.get('class', '')} {element.get('itemprop', '')}".lower()
-        if len(times) <= 2 or "published" in names or "pubdate" in element.attrib:
+        is_alone = element.tag == "time" and len(times) <= 2
+        if is_alone or "published" in names or "pubdate" in element.attrib:
             yield from _marked_date(element, names, language)
 
 
@@ -86,7 +119,7 @@ def _marked_date(element: Element, names: str, language: str | None) -> Iterator
     else:
         text = " ".join(short_texts(element))[:200]
         found = find_date(text, language)
-        day = found[0] if found else written_date(element.get("title", ""), language)
+        day = found[0] if found else machine_date(element.get("title", ""), language)
         label = f"{names} {_text_before(element)} {text[: found[1]] if found else ''}"
     if day and not _ABOUT_SOMETHING_ELSE.search(label):
         yield day, _is_revision(label)

@@ -32,10 +32,8 @@ class Surroundings:
         """Each element with its class and itemprop: those after the heading, then before it."""
         start = self._heading
         if start is None:
-            start = next(self._root.iter("article", "main"), None)
-            if start is None:
-                return []
-            return list(islice(_named(iter([start])), _ELEMENTS_AFTER))
+            frames = chain(self._root.iter("article", "main"), self._root.iterchildren("body"))
+            return list(islice(_named(islice(frames, 1)), 2 * _ELEMENTS_AFTER))
         lineage = [start, *start.iterancestors()][:-2]
         after = chain.from_iterable(e.itersiblings() for e in lineage)
         before = chain.from_iterable(e.itersiblings(preceding=True) for e in lineage[:3])

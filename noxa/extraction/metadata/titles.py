@@ -3,10 +3,11 @@
 from __future__ import annotations
 
 import re
+from itertools import islice
 
 from noxa.extraction.characters import one_line
 from noxa.extraction.metadata.declared import Declared
-from noxa.extraction.parsing import Element, text_of
+from noxa.extraction.parsing import Element
 
 _SEPARATOR = re.compile(r" (?:[-|–—·•»«›>/~]|::|--|//|\|\|) |\| | \||｜")
 _WORD = re.compile(r"[\u3040-\u30ff\u3400-\u9fff]|[^\W_]+")
@@ -72,6 +73,11 @@ def find_title(declared: Declared, site: Site) -> tuple[str | None, Element | No
     agreement, text, lower = _closest(_headings(declared.elements["h2"], site), vocabularies)
     if agreement > 0.9:
         return text, lower
+    if heading is None:
+        # Some blog software gives a post's title a third-level heading.
+        minor = _headings(list(islice(declared.root.iter("h3"), _MAX_HEADINGS)), site)
+        agreement, _, lowest = _closest(minor, vocabularies)
+        heading = lowest if agreement > 0.9 else None
     return titles[0] if titles else None, heading
 
 

@@ -5,8 +5,6 @@ from __future__ import annotations
 import re
 from html import escape
 
-from lxml import etree
-
 from noxa.extraction.parsing import Element
 from noxa.extraction.readability.options import Options
 from noxa.extraction.readability.tree import DISCARDED, Emptiness, only_child, replace, sweep
@@ -17,7 +15,6 @@ PAGE_CLASS = "page"
 _MEDIA_TAGS = ("audio", "figure", "img", "picture", "source", "video")
 _WRAPPER_TAGS = ("div", "section")
 _SOURCE_IN_SET = re.compile(r"(\S+)((?:\s+[\d.]+[xw])?\s*(?:,|$))|\S+")
-_UNWRAPPED = "noxa-unwrapped"
 _VOID_TAGS = frozenset(
     "area base br col embed hr img input link meta param source track wbr".split()
 )
@@ -42,10 +39,12 @@ def _resolve_urls(article: Element, resolver: UrlResolver, keep_fragments: bool)
             continue
         if href.startswith("javascript:"):
             link.attrib.clear()
-            link.tag = _UNWRAPPED if link.text and not len(link) else "span"
+            link.tag = "span"
+            if link.text and not len(link):
+                link.tag, link.tail = DISCARDED, link.text + (link.tail or "")
         else:
             link.set("href", absolute(href))
-    etree.strip_tags(article, _UNWRAPPED)
+    sweep(article)
     for media in article.iter(*_MEDIA_TAGS):
         for name in ("src", "poster"):
             if source := media.get(name):
@@ -85,7 +84,7 @@ def inner_html(element: Element) -> str:
         if isinstance(current := pending.pop(), str):
             parts.append(current)
             continue
-        tag, text, tail = current.tag, current.text, current.tail
+        tag, text, tail = str(current.tag), current.text, current.tail
         attributes = "".join([f' {name}="{_quoted(value)}"' for name, value in current.items()])
         parts.append(f"<{tag}{attributes}>")
         if text:

@@ -20,11 +20,11 @@ _MIN_INLINE_LENGTH = 133
 
 
 def use_noscript_images(root: Element) -> None:
-    """Drop images with no source, and replace a placeholder by the image in `<noscript>` after it."""
-    for image in root.iter("img"):
-        has_source = not _SOURCE_ATTRIBUTES.isdisjoint(image.keys())
-        if not has_source and not any(map(_NAMES_IMAGE.search, image.values())):
-            image.tag = DISCARDED
+    """Drop images with no source, and replace placeholders by the `<noscript>` image after them."""
+    for img in root.iter("img"):
+        has_source = not _SOURCE_ATTRIBUTES.isdisjoint(img.keys())
+        if not has_source and not any(map(_NAMES_IMAGE.search, img.values())):
+            img.tag = DISCARDED
     sweep(root)
     for noscript in list(root.iter("noscript")):
         placeholder = noscript.getprevious()

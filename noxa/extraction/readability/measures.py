@@ -88,6 +88,8 @@ def _measure_text(element: Element, cache: SubtreeCache[Text]) -> Text:
     if not text.isascii():
         text = text.replace("\ufeff", " ")
         other_commas += len(_OTHER_COMMAS.findall(text))
+        # The thresholds are in UTF-16 units, where an emoji is two.
+        length += len(text.encode("utf-16-le")) // 2 - len(text)
     length += len(" ".join(text.split()))
     commas += text.count(",")
     return Text(length, text[0].isspace(), text[-1].isspace(), commas, other_commas, link_length)

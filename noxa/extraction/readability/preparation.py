@@ -2,17 +2,18 @@
 
 from __future__ import annotations
 
-from lxml import etree
-
 from noxa.extraction.parsing import Element
 from noxa.extraction.readability.images import use_noscript_images
-from noxa.extraction.readability.tree import break_after, is_phrasing, parent_of, trim_end
+from noxa.extraction.readability.tree import break_after, is_phrasing, parent_of, sweep, trim_end
+
+_NEWER_BLOCK_TAGS = "article aside details figure footer header hgroup main nav section".split()
 
 
 def prepare(root: Element) -> None:
     _add_table_bodies(root)
+    _end_paragraphs_at_sections(root)
     use_noscript_images(root)
-    etree.strip_elements(root, "script", "noscript", "style", with_tail=False)
+    sweep(root, ("script", "noscript", "style"))
     for line_break in list(root.iter("br")):
         if break_after(line_break) is not None:
             _start_paragraph(line_break)
@@ -34,8 +35,19 @@ def _add_table_bodies(root: Element) -> None:
             body.append(child)
 
 
+def _end_paragraphs_at_sections(root: Element) -> None:
+    """Browsers end a paragraph where one of these starts. libxml2 is older than they are."""
+    for section in list(root.iter(*_NEWER_BLOCK_TAGS)):
+        if (paragraph := parent_of(section)).tag == "p":
+            moved = [section, *section.itersiblings()]
+            moved[-1].tail = (moved[-1].tail or "") + (paragraph.tail or "")
+            paragraph.tail = None
+            for element in reversed(moved):
+                paragraph.addnext(element)
+
+
 def _start_paragraph(paragraph: Element) -> None:
-    """Turn a run of line breaks into a paragraph that holds the text up to the next run or block."""
+    """Turn a run of line breaks into a paragraph with the text up to the next run or block."""
     parent = parent_of(paragraph)
     texts = [paragraph.tail or ""]
     while (extra := break_after(paragraph)) is not None:

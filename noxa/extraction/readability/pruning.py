@@ -46,14 +46,13 @@ class Pruner:
         pending = list(reversed(body))
         while pending:
             element = pending.pop()
-            tag = element.tag
+            tag = str(element.tag)
             if self._is_unwanted(element, tag):
                 element.tag = DISCARDED
                 continue
             if tag == "div":
                 element = self._as_paragraph_or_container(element)
-                tag = element.tag
-            if tag in _SCORED_TAGS:
+            if element.tag in _SCORED_TAGS:
                 paragraphs.append(element)
             if len(element):
                 pending += element[::-1]

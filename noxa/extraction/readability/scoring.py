@@ -54,7 +54,9 @@ class Scores:
     def _score(self, element: Element) -> float:
         if (score := self._scores.get(element)) is not None:
             return score
-        return _TAG_SCORES.get(element.tag, 0) + (name_weight(element) if self._weigh_names else 0)
+        return _TAG_SCORES.get(str(element.tag), 0) + (
+            name_weight(element) if self._weigh_names else 0
+        )
 
     def best_container(self, compared: int) -> Element | None:
         """None if no part of the page stands out from the body."""

@@ -52,9 +52,20 @@ def break_after(element: Element, tag: str = "br") -> Element | None:
     return None
 
 
-def sweep(root: Element) -> None:
+def sweep(root: Element, tags: tuple[str, ...] = (DISCARDED,)) -> None:
     """Remove what was discarded, and keep the text after it."""
-    etree.strip_elements(root, DISCARDED, with_tail=False)
+    # lxml takes quadratic time to read a text that is left in many pieces, so we join them first.
+    for element in root.iter(*tags):
+        tails = []
+        last = element
+        while element.tail is not None or tails:
+            if (following := last.getnext()) is None or following.tag not in tags:
+                break
+            tails.append(last.tail or "")
+            last.tail, last = None, following
+        if tails:
+            last.tail = "".join(tails) + (last.tail or "")
+    etree.strip_elements(root, *tags, with_tail=False)
 
 
 def replace(old: Element, new: Element) -> None:

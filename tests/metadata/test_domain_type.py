@@ -1,0 +1,49 @@
+"""The kind of a page."""
+
+import pytest
+
+from noxa.extraction.domain_type import classify
+from noxa.extraction.parsing import parse_html
+
+
+@pytest.mark.parametrize(
+    ("url", "kind"),
+    [
+        ("https://github.com/a/b", "git_hub"),
+        ("https://docs.github.com/en", "documentation"),
+        ("https://X.com./a/status/1", "social"),
+        ("https://old.reddit.com/r/a", "forum"),
+        ("https://www.amazon.co.uk/a", "e_commerce"),
+        ("https://docs.example.com/", "documentation"),
+        ("https://example.com/en/docs/start", "documentation"),
+        ("https://example.com/viewtopic.php?t=1", "forum"),
+        ("https://example.com/products/rope", "e_commerce"),
+        ("https://example.com/blog/tides", "article"),
+        ("https://example.com/2024/03/05/tides", "article"),
+        ("https://netflix.com/", "generic"),
+        ("https://github.com.example.com/", "generic"),
+        ("https://x.com@example.com/", "generic"),
+        ("https://example.com/workshop/doctors?next=/docs/", "generic"),
+        ("http://[broken", "generic"),
+        (None, "generic"),
+    ],
+)
+def test_by_address(url, kind):
+    assert classify(parse_html("<p>Hello"), url, []) == kind
+
+
+@pytest.mark.parametrize(
+    ("html", "schema_type", "kind"),
+    [
+        ("", "NewsArticle", "article"),
+        ("", "https://schema.org/Product", "e_commerce"),
+        ("<meta property=og:type content=article>", "DiscussionForumPosting", "forum"),
+        ("<meta name=generator content='Docusaurus v3'>", "Article", "documentation"),
+        ("<meta property=product:price:amount content=5>", None, "e_commerce"),
+        ("<body id=phpbb>", None, "forum"),
+        ("<body class=production>", None, "generic"),
+        (f"<article>{'Some words. ' * 60}</article>", None, "article"),
+    ],
+)
+def test_by_markup(html, schema_type, kind):
+    assert classify(parse_html(html), "https://example.com/a", [{"@type": schema_type}]) == kind
