@@ -42,7 +42,7 @@ def prepare(example: Example, vocabulary: Vocabulary) -> dict[str, np.ndarray]:
         "numbers": features.numbers.T,
         "marks": mark_bits(features.marks),
         "words": words,
-        "in_name": np.arange(len(words)) >= starts[len(blocks)],
+        "word_sources": starts[[len(blocks), -2]].searchsorted(np.arange(len(words)), "right"),
         "string_starts": starts,
         "string_scales": 1 / np.sqrt(features.ends - starts + 2)[:, None],
         "block_strings": np.arange(len(blocks)),
@@ -59,6 +59,11 @@ def prepare(example: Example, vocabulary: Vocabulary) -> dict[str, np.ndarray]:
         "has_previous": (tree.previous < tree.size)[:, None] * 1.0,
         "has_following": (tree.following < tree.size)[:, None] * 1.0,
         "firsts": tree.firsts,
+        "headings": np.minimum(reach.headings, tree.size - 1),
+        "has_heading": (reach.headings < tree.size)[:, None] * 1.0,
+        "kin": reach.kin,
+        "kin_counts": reach.kin_counts[:, None] * 1.0,
+        "page_strings": np.array([len(starts) - 2, len(starts) - 1]),
         "bounds": reach.bounds.T,
         "volumes": reach.volumes,
         "scales": reach.scales.transpose(1, 0, 2),
@@ -99,9 +104,10 @@ def _targets(example: Example) -> dict[str, np.ndarray]:
 # For each array of positions, an array as long as the one that it points into.
 _COUNTED_IN = {
     **dict.fromkeys(["string_starts", "first_words", "last_words"], "words"),
-    **dict.fromkeys(["block_strings", "row_names"], "string_starts"),
+    **dict.fromkeys(["block_strings", "row_names", "page_strings"], "string_starts"),
+    "kin": "kin_counts",
     **dict.fromkeys(
-        "named_rows blocks root parents previous following firsts bounds".split(), "labels"
+        "named_rows blocks root parents previous following headings firsts bounds".split(), "labels"
     ),
 }
 

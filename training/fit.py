@@ -10,9 +10,9 @@ from training.batches import common_words, join, prepare
 from training.examples import Example
 from training.network import Network, loss
 
-EPOCHS = 11
-_PAGES_PER_STEP = 8
-_LEARNING_RATE = 4e-3
+EPOCHS = 9
+_PAGES_PER_STEP = 12
+_LEARNING_RATE = 6e-3
 _WEIGHT_DECAY = 0.1
 
 
@@ -26,17 +26,22 @@ def fit(examples: list[Example], seed: int) -> Network:
     usable = [example for example in examples if example.trust > 0 or example.settled.any()]
     pages = [prepare(example, vocabulary) for example in usable]
     network = Network(keys, np.concatenate([page["numbers"][:500] for page in pages]))
-    optimizer = torch.optim.AdamW(network.parameters(), weight_decay=_WEIGHT_DECAY, fused=True)
-    starts = range(0, len(pages), _PAGES_PER_STEP)
-    schedule = torch.optim.lr_scheduler.OneCycleLR(
-        optimizer, _LEARNING_RATE, total_steps=EPOCHS * len(starts), pct_start=0.1
+    layers = [value for name, value in network.named_parameters() if name.endswith(".weight")]
+    others = [value for name, value in network.named_parameters() if not name.endswith(".weight")]
+    optimizers = (
+        torch.optim.Muon(layers, weight_decay=_WEIGHT_DECAY, adjust_lr_fn="match_rms_adamw"),
+        torch.optim.AdamW(others, weight_decay=_WEIGHT_DECAY, fused=True),
     )
-    for _ in range(EPOCHS):
+    starts = range(0, len(pages), _PAGES_PER_STEP)
+    for epoch in range(EPOCHS):
         dice.shuffle(pages)
         for start in starts:
-            optimizer.zero_grad()
+            progress = (epoch + start / len(pages)) / EPOCHS
+            network.zero_grad()
             loss(network, join(pages[start : start + _PAGES_PER_STEP])).backward()
             torch.nn.utils.clip_grad_norm_(network.parameters(), 1.0)
-            optimizer.step()
-            schedule.step()
+            for optimizer in optimizers:
+                # A short warm-up, then a straight line down to zero.
+                optimizer.param_groups[0]["lr"] = _LEARNING_RATE * min(20 * progress, 1 - progress)
+                optimizer.step()
     return network.eval()

@@ -20,6 +20,7 @@ from noxa.extraction.selection.model import (
 
 WORD_SIZE = 12
 STATE_SIZE = 48
+PAGE_SIZE = 16
 ROUNDS = 2
 
 # Hiding some words, and at times all of a page's, keeps the model working on unknown languages
@@ -41,23 +42,28 @@ class Network(nn.Module):
         self.register_buffer("scale", torch.from_numpy(1 / (numbers.std(0) + 0.05)))
         self.words = nn.Parameter(torch.randn(len(vocabulary) + 1, WORD_SIZE) * 0.02)
         self.read = nn.Linear(numbers.shape[1] + MARK_COUNT + 4 * WORD_SIZE, STATE_SIZE)
-        heard = STATE_SIZE + BID.stop + 5 * (UP.stop - UP.start) + 3 * (ACROSS.stop - ACROSS.start)
+        self.survey = nn.Linear(numbers.shape[1] + 2 * WORD_SIZE, PAGE_SIZE)
+        self.brief = nn.Linear(PAGE_SIZE, STATE_SIZE)
+        heard = STATE_SIZE + BID.stop + 6 * (UP.stop - UP.start) + 4 * (ACROSS.stop - ACROSS.start)
         for index in range(ROUNDS):
             self.add_module(f"speak{index}", nn.Linear(STATE_SIZE, MESSAGE_SIZE))
             self.add_module(f"listen{index}", nn.Linear(heard, STATE_SIZE))
         self.decide = nn.Linear(STATE_SIZE, 2)
-        self.classify = nn.Linear(STATE_SIZE, len(PAGE_TYPES))
+        self.classify = nn.Linear(PAGE_SIZE + 2 * STATE_SIZE, len(PAGE_TYPES))
 
     def forward(self, batch: SimpleNamespace) -> tuple[Tensor, Tensor, Tensor]:
         """The log odds of each row, its last log chance to be the best container, and page types."""
-        state = self.read(self._inputs(batch)).relu()
+        rows, page = self._inputs(batch)
+        page = self.survey(page).relu()
+        state = (self.read(rows) + self.brief(page).index_select(0, batch.row_pages)).relu()
         for index in range(ROUNDS):
             spoken = self._dropped(state)
             heard, best = _hear(batch, spoken, self.get_submodule(f"speak{index}")(spoken))
             state = state + self.get_submodule(f"listen{index}")(heard).relu()
         decision = self.decide(self._dropped(state))
         odds = decision[:, 0] + _sum_above(batch, decision[:, 1:])[:, 0] / 4
-        return odds, best, self.classify(state[batch.root])
+        mean = _add_up(state, batch.row_pages, len(page)) / batch.row_pages.bincount()[:, None]
+        return odds, best, self.classify(torch.cat((page, state[batch.root], mean), 1))
 
     def export(self) -> dict[str, np.ndarray]:
         weights = {
@@ -76,11 +82,13 @@ class Network(nn.Module):
         masks = (torch.rand(64, STATE_SIZE) > _STATE_DROPOUT) / (1 - _STATE_DROPOUT)
         return state * masks.index_select(0, torch.randint(64, (len(state),)))
 
-    def _inputs(self, batch: SimpleNamespace) -> Tensor:
+    def _inputs(self, batch: SimpleNamespace) -> tuple[Tensor, Tensor]:
         numbers = batch.words
         if self.training:
             pages = len(batch.root)
-            shown = (torch.rand(pages * 2) > _PAGE_DROPOUT)[batch.word_pages * 2 + batch.in_name]
+            shown = (torch.rand(pages * 3) > _PAGE_DROPOUT)[
+                batch.word_pages * 3 + batch.word_sources
+            ]
             # A word is hidden all over a page, or its repeats would give it away.
             dice = torch.rand(8191) > _WORD_DROPOUT
             numbers = numbers * (shown & dice[(numbers + batch.word_pages * 997) % 8191])
@@ -100,7 +108,8 @@ class Network(nn.Module):
             names * batch.name_scales,
             _add_up(torch.cat(texts, 1), batch.blocks, rows),
         )
-        return torch.cat(parts, 1)
+        page = parts[0][batch.root], strings[batch.page_strings].view(len(batch.root), -1)
+        return torch.cat(parts, 1), torch.cat(page, 1)
 
 
 def loss(network: Network, batch: SimpleNamespace) -> Tensor:
@@ -142,6 +151,7 @@ def _hear(batch: SimpleNamespace, state: Tensor, messages: Tensor) -> tuple[Tens
     running = running.index_select(0, batch.bounds.flatten()).view(len(state), 4, -1)
     before, below, after = (running.diff(dim=1) * batch.scales).unbind(1)
     below, across = below.contiguous(), across.contiguous()
+    kin = _add_up(below, batch.kin, len(batch.kin_counts)) / batch.kin_counts
     parts = (
         state,
         _sum_above(batch, torch.cat((down, 4 * best.exp()), 1)) / 4,
@@ -153,5 +163,7 @@ def _hear(batch: SimpleNamespace, state: Tensor, messages: Tensor) -> tuple[Tens
         across.index_select(0, batch.parents),
         across.index_select(0, batch.previous) * batch.has_previous,
         across.index_select(0, batch.following) * batch.has_following,
+        across.index_select(0, batch.headings) * batch.has_heading,
+        kin.index_select(0, batch.kin),
     )
     return torch.cat(parts, 1), best[:, 0]

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import re
 from enum import StrEnum
+from typing import TypeAlias
 
 import numpy as np
 from numpy.typing import NDArray
@@ -12,6 +13,8 @@ from noxa.extraction.selection.features import Features
 from noxa.extraction.selection.marks import FURNITURE
 from noxa.extraction.selection.outline import Outline
 from noxa.extraction.selection.words import Floats
+
+Flags: TypeAlias = NDArray[np.bool_]
 
 _CLUTTER_WORDS = frozenset(
     """ad ads advert advertisement avatar breadcrumb breadcrumbs cookie consent cta feedback
@@ -27,6 +30,7 @@ _NOT_A_NAME = re.compile(r"(?<!\S)(?:(?:has|with|no|not|is)[-_]\S*|[^\s:\[]*+[:\
 class Reason(StrEnum):
     LIKELY = "scored as content"
     UNLIKELY = "scored as clutter"
+    LINK_BAR = "links marked as clutter"
     TITLE = "the title"
     HEADING = "heads kept text"
     LONE_HEADING = "heads only dropped text"
@@ -51,47 +55,65 @@ class Draft:
         self.marks = features.marks
         self.sizes = features.sizes
         self.linked = features.linked
+        self.prose = features.prose
         self.title_row = features.title_row
         self.scores = scores
         self.page_type = page_type
         self.parents: list[int] = self.tree.parents.tolist()
-        self.is_text: NDArray[np.bool_] = self.tree.is_block & (self.sizes > 0)
+        self.is_text: Flags = self.tree.is_block & (self.sizes > 0)
         # True for blocks only, never for containers.
         self.kept = np.zeros(self.tree.size, np.bool_)
         # The rules' changes in order: a stretch of rows, which of them changed, and why.
-        self.changes: list[tuple[int, NDArray[np.bool_], Reason]] = []
+        self.changes: list[tuple[int, Flags, Reason]] = []
         self._features = features
+        self._kept_sizes: NDArray[np.float64] | None = None
         self._clutter_names: dict[int, bool] = {}
 
     def keep(self, row: int, reason: Reason) -> None:
         """Keep all of the row's blocks."""
-        rows = slice(self.outline.firsts[row], row + 1)
-        self.changes.append((rows.start, self.tree.is_block[rows] > self.kept[rows], reason))
-        self.kept[rows] = self.tree.is_block[rows]
+        first = self.outline.firsts[row]
+        self.turn(first, self.tree.is_block[first : row + 1] > self.kept[first : row + 1], reason)
 
     def drop(self, row: int, reason: Reason) -> None:
-        rows = slice(self.outline.firsts[row], row + 1)
-        self.changes.append((rows.start, self.kept[rows].copy(), reason))
-        self.kept[rows] = False
+        first = self.outline.firsts[row]
+        self.turn(first, self.kept[first : row + 1].copy(), reason)
 
-    def keep_but_clutter(self, row: int, reason: Reason) -> None:
+    def keep_but_clutter(self, row: int, reason: Reason, only: Flags | None = None) -> None:
         """Keep the row's blocks, less those in clutter that holds nothing kept so far."""
         firsts, first = self.outline.firsts, self.outline.firsts[row]
-        wanted = self.tree.is_block[first : row + 1] > self.kept[first : row + 1]
-        if not wanted.any():
+        kept = self.kept[first : row + 1]
+        wanted = self.tree.is_block[first : row + 1] > kept
+        if only is not None:
+            wanted &= only[first : row + 1]
+        if not np.count_nonzero(wanted):
             return
-        kept_before = [0, *self.kept[first : row + 1].cumsum().tolist()]
+        kept_before = [0, *kept.cumsum().tolist()]
         while row >= first:
             start, end = firsts[row] - first, row + 1 - first
             if kept_before[start] == kept_before[end] and self.is_clutter(row):
                 wanted[start:end] = False
                 row = firsts[row]
             row -= 1
-        self.changes.append((first, wanted, reason))
-        self.kept[first : first + len(wanted)] |= wanted
+        self.turn(first, wanted, reason)
+
+    def turn(self, first: int, changed: Flags, reason: Reason) -> None:
+        """Reverse the verdicts that `changed` flags, counting from the row `first`."""
+        if np.count_nonzero(changed):
+            self.changes.append((first, changed, reason))
+            self.kept[first : first + len(changed)] ^= changed
+            self._kept_sizes = None
 
     def kept_sizes(self) -> NDArray[np.float64]:
-        return self.tree.sum_below(self.sizes * self.kept)
+        """The length of the kept text in each row."""
+        if self._kept_sizes is None:
+            self._kept_sizes = self.tree.sum_below(self.sizes * self.kept)
+        return self._kept_sizes
+
+    def has(self, marks: int) -> Flags:
+        return (self.marks & marks).astype(np.bool_)
+
+    def text_of(self, block: int) -> str:
+        return self.outline.texts[self._features.blocks.searchsorted(block)]
 
     def holds(self, container: int, row: int) -> bool:
         return self.outline.firsts[container] <= row <= container

@@ -48,8 +48,6 @@ def explain(root: Element, title: str | None, url: str | None) -> list[Verdict]:
 
 
 def _unrevised_reason(draft: Draft, row: int) -> Reason:
-    if draft.kept[row]:
-        return Reason.LIKELY
     return Reason.UNLIKELY if draft.is_text[row] else Reason.STRAY_IMAGE
 
 

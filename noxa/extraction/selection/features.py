@@ -59,16 +59,20 @@ class Features(Struct):
     # One line for each feature, one column for each row of the outline.
     numbers: Floats
     marks: NDArray[np.int64]
-    # The row of each block, and the length of each row's text and of that inside links.
+    # The row of each block, and each row's length of text: in all, in links, and in long lines.
     blocks: Indexes
     sizes: NDArray[np.float64]
     linked: NDArray[np.float64]
+    prose: NDArray[np.float64]
     # The row that shows the page's title, or -1.
     title_row: int
-    # The words of the blocks, then those of the names; `ends` has each string's last word.
+    # Rows with one number here repeat a pattern, as the posts of a thread do.
+    kin: Indexes
+    # The words of the blocks, the names, the address and the declared types, in that order.
+    # `ends` has each string's last word.
     keys: Keys
     ends: Indexes
-    # The names of all rows in order, and where each row's names end. The root's include the URL.
+    # The names of all rows in order, and where each row's names end.
     row_names: Indexes
     row_name_ends: Indexes
 
@@ -79,7 +83,7 @@ def describe(outline: Outline, hints: Hints) -> Features:
     marks = np.array(outline.marks)
     blocks, linked, links = np.array(outline.block_counts).reshape(-1, 3).T
     excerpts, sizes, repeated = _measure(outline.texts)
-    names = [*map(_plain_name, outline.names), hints.kind]
+    names = [*map(_plain_name, outline.names), hints.address, hints.declared]
     keys, kinds, ends = cut_words([*excerpts, *names, hints.title, hints.description])
 
     own = np.empty((_SUMS, len(blocks)))
@@ -100,15 +104,17 @@ def describe(outline: Outline, hints: Hints) -> Features:
     before = running.take(tree.firsts, 1)
     sums = running[:, 1:] - before
     title_row = _find_title(sums, marks, int(ends[-2] - ends[-3]) - 1)
-    numbers = _compare(tree, sums, before, np.array(outline.signatures), title_row)
+    signatures = np.array(outline.signatures)
+    kin = ((signatures * 331 + signatures.take(tree.parents)) * 31 + tree.depths) % 4093
+    numbers = _compare(tree, sums, before, signatures, kin, title_row)
 
     # The same word means one thing in a text and another in a name.
     name_keys = keys[ends[len(blocks) - 1] + 1 :]
     np.invert(name_keys, out=name_keys)
-    rows, row_names = np.array([*outline.row_names, tree.size - 1, len(names) - 1]).reshape(-1, 2).T
+    rows, row_names = np.array(outline.row_names).reshape(-1, 2).T
     name_ends = np.bincount(rows, minlength=tree.size).cumsum()
     return Features(
-        tree, numbers, marks, blocks, sums[_SIZE], sums[_LINKED], title_row,
+        tree, numbers, marks, blocks, sums[_SIZE], sums[_LINKED], sums[_PROSE], title_row, kin,
         keys[: ends[-3] + 1], ends[:-2], row_names, name_ends,
     )  # fmt: skip
 
@@ -184,6 +190,7 @@ def _compare(
     sums: NDArray[np.float64],
     before: NDArray[np.float64],
     signatures: Indexes,
+    kin: Indexes,
     title_row: int,
 ) -> Floats:
     """Turn the sums into sizes, proportions, and places in the page."""
@@ -196,8 +203,6 @@ def _compare(
     # Readability's measure of a container: the prose directly in it, and half of that a level down.
     direct = np.bincount(parents, sums[_PROSE] * (sums[_BLOCKS] == 1), tree.size)
     direct += np.bincount(parents[:-1], direct[:-1], tree.size) / 2
-    kin = signatures * 31 + signatures.take(parents)
-    kin = (kin * 31 + tree.depths) % 4093
     counted = np.concatenate((
         sums[: _PROSE + 1],
         sums[_IMAGES : _HEADINGS + 1],

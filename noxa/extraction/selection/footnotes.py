@@ -3,6 +3,8 @@
 from __future__ import annotations
 
 import re
+from collections.abc import Iterator
+from itertools import chain
 from urllib.parse import unquote
 
 from lxml import etree
@@ -15,30 +17,36 @@ from noxa.extraction.selection.outline import WHOLE
 _MARKER = re.compile(r"\s*[\[(]?(?:(?:note )?\d{1,3}|[a-z]|[*†‡§¹²³⁴⁵⁶⁷⁸⁹⁰]{1,3})[\])]?\s*")
 _NOTES_NAME = re.compile(r"(?:foot|end)-?notes?\b", re.I)
 _MAX_NOTE_LENGTH = 3000
-_TARGETS = etree.XPath(".//@id | .//a/@name")
+_SELLING_TYPES = ("product", "collection", "service")
+_SMALL_PRINT_SHARE = 0.3
+# libxml2 takes quadratic time over the union of the two.
+_IDS, _ANCHOR_NAMES = etree.XPath("descendant::*/@id"), etree.XPath("descendant::a/@name")
 
 
 def keep_footnotes(draft: Draft) -> None:
     referring = (
-        draft.kept & (draft.marks & (mark.FRAGMENT_LINK | mark.SUPERSCRIPT) != 0)
-    ).nonzero()[0]
-    if not len(referring):
+        (draft.kept & draft.has(mark.FRAGMENT_LINK | mark.SUPERSCRIPT)).nonzero()[0].tolist()
+    )
+    if not referring:
         return
-    first = int(referring[0])
-    _keep_named_notes(draft, first)
-    if fragments := _note_fragments(draft, referring.tolist()):
-        _keep_targets(draft, fragments, first)
+    kept_sizes = draft.kept_sizes()
+    rows = {*_named_notes(draft), *_targets(draft, _note_fragments(draft, referring))}
+    # A note follows its reference, unlike a body whose class only says that it has footnotes.
+    notes = [row for row in rows if draft.outline.firsts[row] > referring[0]]
+    # What outweighs the text of a page that sells something is small print.
+    added = (draft.sizes[notes] - kept_sizes[notes]).sum()
+    if draft.page_type in _SELLING_TYPES and added > _SMALL_PRINT_SHARE * kept_sizes[-1]:
+        return
+    for row in sorted(notes):
+        draft.keep(row, Reason.FOOTNOTE)
 
 
-def _keep_named_notes(draft: Draft, first: int) -> None:
-    outline = draft.outline
-    if "note" not in "".join(outline.names).lower():
-        return
-    numbers = {number for number, name in enumerate(outline.names) if _NOTES_NAME.search(name)}
-    for row, number in zip(outline.row_names[::2], outline.row_names[1::2], strict=True):
-        # The body or an article may have a class that only says that it has footnotes.
-        if number in numbers and outline.firsts[row] > first:
-            draft.keep(row, Reason.FOOTNOTE)
+def _named_notes(draft: Draft) -> list[int]:
+    names, pairs = draft.outline.names, draft.outline.row_names
+    if "note" not in "".join(names).lower():
+        return []
+    numbers = {number for number, name in enumerate(names) if _NOTES_NAME.search(name)}
+    return [row for row, number in zip(pairs[::2], pairs[1::2], strict=True) if number in numbers]
 
 
 def _note_fragments(draft: Draft, rows: list[int]) -> set[str]:
@@ -61,16 +69,18 @@ def _note_fragments(draft: Draft, rows: list[int]) -> set[str]:
     return fragments
 
 
-def _keep_targets(draft: Draft, fragments: set[str], first: int) -> None:
+def _targets(draft: Draft, fragments: set[str]) -> Iterator[int]:
+    """The rows that these fragments lead to."""
+    if not fragments:
+        return
     outline = draft.outline
     rows: dict[Element, int] = {
         element: row for row, element in enumerate(outline.elements) if outline.forms[row] == WHOLE
     }
-    for name in _TARGETS(outline.elements[-1]):
+    for name in chain(_IDS(outline.elements[-1]), _ANCHOR_NAMES(outline.elements[-1])):
         if name in fragments:
             element = name.getparent()
-            while element is not None and element not in rows:
+            while element not in rows:
                 element = element.getparent()
-            row = -1 if element is None else rows[element]
-            if row > first and outline.firsts[row] > first and draft.sizes[row] < _MAX_NOTE_LENGTH:
-                draft.keep(row, Reason.FOOTNOTE)
+            if draft.sizes[rows[element]] < _MAX_NOTE_LENGTH:
+                yield rows[element]

@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+import re
+
 from noxa.extraction.selection import marks as mark
 from noxa.extraction.selection.draft import Draft, Reason
 
@@ -11,6 +13,8 @@ _MAX_HEADING_LENGTH = 300
 _BLOCKS_TO_TEXT = 3
 _MIN_PLAIN_TITLE_SCORE = 0.15
 _SURE_SCORE = 0.7
+# A line with a year in it is a dateline, which belongs to the metadata.
+_YEAR = re.compile(r"\b(?:19|20)\d\d\b")
 
 
 def keep_title(draft: Draft) -> None:
@@ -22,7 +26,7 @@ def keep_title(draft: Draft) -> None:
 
 
 def keep_headings(draft: Draft) -> None:
-    is_heading = (draft.marks & mark.HEADING != 0) & (draft.sizes < _MAX_HEADING_LENGTH)
+    is_heading = draft.has(mark.HEADING) & (draft.sizes < _MAX_HEADING_LENGTH)
     headings = (is_heading & (draft.sizes > 0)).nonzero()[0]
     if not len(headings):
         return
@@ -79,6 +83,7 @@ def _keep_label(draft: Draft, heading: int) -> None:
         and 0 < draft.sizes[row] <= MAX_LABEL_LENGTH
         and not draft.linked[row]
         and not draft.outline.marks[row] & (mark.CONTROL | mark.LIST)
+        and not _YEAR.search(draft.text_of(row))
         and not draft.is_clutter(row)
     ):
         draft.keep(row, Reason.LABEL)

@@ -16,7 +16,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from noxa.extraction.selection.features import Features
-from noxa.extraction.selection.marks import MARK_COUNT
+from noxa.extraction.selection.marks import HEADING, MARK_COUNT
 from noxa.extraction.selection.tree import Tree, running_sum
 from noxa.extraction.selection.words import Floats, Indexes, Keys, buckets
 
@@ -31,7 +31,7 @@ NEIGHBOURHOOD = 8
 MAX_DEVIATION = 5
 _VOCABULARY_BITS = 17
 # OpenBLAS shares a larger product among threads, which then spin on the cores of other workers.
-_ROWS_PER_PRODUCT = 32
+_ROWS_PER_PRODUCT = 24
 
 
 class Vocabulary:
@@ -65,7 +65,10 @@ class Model:
     def predict(self, features: Features) -> tuple[Floats, str]:
         """Each row's probability of being content, and the type of the page."""
         tree = features.tree
-        state = self._apply("read", self._inputs(features))
+        rows, page = self._inputs(features)
+        page = np.maximum(self._apply("survey", page), 0)
+        state = self._apply("read", rows)
+        state += self._apply("brief", page)
         np.maximum(state, 0, out=state)
         reach = Reach(features)
         for index in range(self._rounds):
@@ -74,7 +77,10 @@ class Model:
             state += np.maximum(change, 0, out=change)
         own, inherited = self._apply("decide", state).T
         odds = own + tree.sum_above(inherited)
-        page_type = PAGE_TYPES[self._apply("classify", state[-1:]).argmax()]
+        whole = np.concatenate(
+            (page, state[-1:], np.add.reduce(state, keepdims=True) / tree.size), 1
+        )
+        page_type = PAGE_TYPES[self._apply("classify", whole).argmax()]
         return 0.5 + 0.5 * np.tanh(odds / 2), page_type
 
     def _apply(self, layer: str, values: Floats) -> Floats:
@@ -90,7 +96,8 @@ class Model:
         result += self._weights[f"{layer}.bias"]
         return result
 
-    def _inputs(self, features: Features) -> Floats:
+    def _inputs(self, features: Features) -> tuple[Floats, Floats]:
+        """What the model is told of each row, and of the page as a whole."""
         ends, blocks = features.ends, features.blocks
         words = self._weights["words"].take(self._vocabulary.look_up(features.keys), 0)
         strings, starts = _pool(words, ends + 1)
@@ -103,7 +110,8 @@ class Model:
         # A page far larger than any in training must look like the largest, not like noise.
         np.minimum(numbers, MAX_DEVIATION, out=numbers)
         parts = (numbers, mark_bits(features.marks), names, texts.reshape(len(texts), -1))
-        return np.concatenate(parts, 1, dtype=np.float32)
+        page = np.concatenate((numbers[-1], strings[-2], strings[-1]))
+        return np.concatenate(parts, 1, dtype=np.float32), page[None]
 
 
 class Reach:
@@ -122,6 +130,16 @@ class Reach:
         self.volumes = (np.sqrt(features.sizes) * tree.is_block + 1).astype(np.float32)[:, None]
         running = running_sum(self.volumes).take(self.bounds, 0)
         self.scales = (1 / np.maximum(running[1:] - running[:-1], 1)).astype(np.float32)
+        # The last heading before each row, or `tree.size` if there is none.
+        headings = (features.marks & HEADING).nonzero()[0]
+        self.headings = np.append(headings, tree.size).take(headings.searchsorted(tree.firsts) - 1)
+        # The groups of rows that repeat one pattern.
+        self.by_kin = features.kin.argsort()
+        counts = np.bincount(features.kin)
+        numbers = counts.nonzero()[0]
+        self.kin = numbers.searchsorted(features.kin)
+        self.kin_counts = counts.take(numbers)
+        self.kin_starts = self.kin_counts.cumsum() - self.kin_counts
 
 
 def mark_bits(marks: NDArray[np.int64]) -> NDArray[np.uint8]:
@@ -148,6 +166,8 @@ def _hear(tree: Tree, reach: Reach, state: Floats, messages: Floats) -> Floats:
     before, below, after = (running[1:] - running[:-1]).astype(np.float32) * reach.scales
     across = np.zeros((tree.size + 1, ACROSS.stop - ACROSS.start), np.float32)
     across[:-1] = messages[:, ACROSS]
+    kin = np.add.reduceat(below.take(reach.by_kin, 0), reach.kin_starts, 0)
+    kin /= reach.kin_counts[:, None]
     parts = (
         state,
         above,
@@ -159,6 +179,8 @@ def _hear(tree: Tree, reach: Reach, state: Floats, messages: Floats) -> Floats:
         across.take(tree.parents, 0),
         across.take(tree.previous, 0),
         across.take(tree.following, 0),
+        across.take(reach.headings, 0),
+        kin.take(reach.kin, 0),
     )
     return np.concatenate(parts, 1, dtype=np.float32)
 

@@ -5,7 +5,7 @@ from __future__ import annotations
 import numpy as np
 
 from noxa.extraction.selection import marks as mark
-from noxa.extraction.selection.draft import Draft, Reason
+from noxa.extraction.selection.draft import Draft, Flags, Reason
 from noxa.extraction.selection.footnotes import keep_footnotes
 from noxa.extraction.selection.headings import keep_headings, keep_title
 
@@ -15,9 +15,11 @@ _WHOLE_SHARE = 0.35
 _BLOCKS_PER_ITEM = 1.5
 _LAYOUT_CELL = 600
 _MOSTLY = 0.7
-_HOLE_FLOOR = 0.0
+_MAX_CAPTION = 300
+_MIN_CAPTION_SCORE = 0.1
+_MAX_BAR = 400
+_MAX_BAR_PROSE = 40
 _DOCUMENTATION_SHARE = 0.6
-_INDEX_RATIO = 1.0
 _CUT = 0.5
 
 
@@ -35,15 +37,25 @@ def keep_likely(draft: Draft) -> None:
     for _ in range(2):
         kept = draft.scores > cut
         cut = 2 * _CUT * (expected @ kept) / (sizes @ kept + total + 1e-9)
-    draft.kept = (draft.scores > cut) & draft.is_text
+    draft.turn(0, (draft.scores > cut) & draft.is_text, Reason.LIKELY)
+
+
+def drop_link_bars(draft: Draft) -> None:
+    """Drop a few links, and the words between them, that are marked as clutter."""
+    kept_sizes, sizes = draft.kept_sizes(), draft.sizes
+    is_bar = (kept_sizes > 0) & (sizes < _MAX_BAR) & (draft.linked > 0.1 * sizes)
+    is_bar &= (_SMALL_SHARE * sizes < kept_sizes[-1] - kept_sizes) & (draft.prose < _MAX_BAR_PROSE)
+    for row in is_bar.nonzero()[0].tolist():
+        if draft.is_clutter(row):
+            draft.drop(row, Reason.LINK_BAR)
 
 
 def keep_small_page(draft: Draft) -> None:
     """On a page of a few lines there is too little to go on, and too little to gain."""
     root = draft.tree.size - 1
-    if draft.sizes[root] - draft.linked[root] < _SMALL_PAGE > draft.sizes[root] / 2:
-        draft.keep_but_clutter(root, Reason.SMALL_PAGE)
-    if not draft.kept.any():
+    if draft.sizes[root] < _SMALL_PAGE:
+        draft.keep_but_clutter(root, Reason.SMALL_PAGE, draft.linked < 0.5 * draft.sizes)
+    if not np.count_nonzero(draft.kept):
         draft.keep(root, Reason.SMALL_PAGE)
 
 
@@ -58,21 +70,25 @@ def keep_index(draft: Draft) -> None:
         kept_sizes[scope] < _MOSTLY * kept_size or draft.sizes[scope] <= kept_sizes[scope]
     ):
         scope = draft.parents[scope]
-    if draft.linked[scope] < _INDEX_RATIO * kept_size:
+    if draft.linked[scope] < kept_size:
         return
+    is_bare = draft.outline.marks[scope] & (mark.MAIN | mark.ARTICLE) and kept_size < _SMALL_PAGE
+    main = scope if is_bare else None
     lists = []
     row = scope
     while row > draft.title_row:
-        is_dropped = kept_sizes[row] == 0
-        if is_dropped and draft.is_clutter(row):
+        marks = draft.outline.marks[row]
+        # The table of contents of a page that says little else is often marked as navigation.
+        is_contents = marks & mark.NAV and draft.parents[row] == main
+        if not kept_sizes[row] and draft.is_clutter(row) and not is_contents:
             row = draft.outline.firsts[row]
-        elif draft.outline.marks[row] & (mark.LIST | mark.TABLE) and (
+        elif marks & (mark.LIST | mark.TABLE | mark.NAV) and (
             draft.linked[row] > 0.5 * draft.sizes[row] and not draft.holds(row, draft.title_row)
         ):
             lists.append(row)
             row = draft.outline.firsts[row]
         row -= 1
-    if draft.sizes[lists].sum() > _INDEX_RATIO * kept_size:
+    if draft.sizes[lists].sum() > kept_size:
         for row in lists:
             draft.keep(row, Reason.INDEX)
 
@@ -90,12 +106,12 @@ def keep_documentation(draft: Draft) -> None:
 def choose_lists_and_tables_whole(draft: Draft) -> None:
     kept_sizes = draft.kept_sizes()
     is_split = (kept_sizes > 0) & (kept_sizes < draft.sizes)
-    split = (is_split & (draft.marks & (mark.LIST | mark.TABLE) != 0)).nonzero()[0]
+    split = (is_split & draft.has(mark.LIST | mark.TABLE)).nonzero()[0]
     if not len(split):
         return
-    is_item = (draft.marks & mark.ITEM != 0) & (draft.sizes > 0)
-    is_layout = (draft.marks & mark.H1 != 0) | (
-        (draft.marks & mark.CELL != 0) & (draft.sizes > _LAYOUT_CELL) & ~draft.tree.is_block
+    is_item = draft.has(mark.ITEM) & (draft.sizes > 0)
+    is_layout = draft.has(mark.H1) | (
+        draft.has(mark.CELL) & (draft.sizes > _LAYOUT_CELL) & ~draft.tree.is_block
     )
     blocks, items, layouts = draft.tree.sum_below(np.array((draft.is_text, is_item, is_layout)).T).T
     decided_from = draft.tree.size
@@ -111,44 +127,48 @@ def choose_lists_and_tables_whole(draft: Draft) -> None:
 
 
 def fill_holes(draft: Draft) -> None:
-    """Keep a paragraph, list, table, quotation or code that has kept text on both sides."""
-    tree = draft.tree
-    kept_sizes = draft.kept_sizes()
-    before = kept_sizes.take(tree.parents)
-    is_hole = (kept_sizes == 0) & (before > _MOSTLY * draft.sizes.take(tree.parents))
-    for row in (is_hole & (draft.marks & mark.TEXT != 0)).nonzero()[0].tolist():
-        marks, size = draft.outline.marks[row], draft.sizes[row]
-        if not marks & mark.CODE:
-            if marks & mark.CONTROL or draft.linked[row] >= 0.5 * size:
-                continue
-            if draft.scores[row] < _HOLE_FLOOR:
-                continue
-            previous, following = tree.previous[row], tree.following[row]
-            if tree.size in (previous, following):
-                continue
-            if not (kept_sizes[previous] and kept_sizes[following]):
-                continue
+    """Keep code among kept text, and a paragraph, list, table or quotation between kept ones."""
+    parents, kept_sizes = draft.tree.parents, draft.kept_sizes()
+    is_hole = (kept_sizes == 0) & draft.has(mark.TEXT)
+    if not np.count_nonzero(is_hole):
+        return
+    is_hole &= kept_sizes.take(parents) > _MOSTLY * (draft.sizes.take(parents) - draft.sizes)
+    is_prose = ~draft.has(mark.CONTROL) & (draft.linked < 0.5 * draft.sizes) & _between_kept(draft)
+    for row in (is_hole & (is_prose | draft.has(mark.CODE))).nonzero()[0].tolist():
         draft.keep_but_clutter(row, Reason.HOLE)
 
 
 def keep_figures(draft: Draft) -> None:
     """Images have no text to score, so they go with the text around them."""
-    tree = draft.tree
-    is_figure = (draft.sizes == 0) | (draft.marks & mark.FIGURE != 0)
-    if not is_figure.any():
+    tree, sizes = draft.tree, draft.sizes
+    is_image = sizes == 0
+    is_figure = draft.has(mark.FIGURE)
+    if not np.count_nonzero(is_image | is_figure):
         return
-    # A figure's own caption says nothing about whether the text around it is kept.
-    around = draft.sizes.take(tree.parents) - draft.sizes
     kept_sizes = draft.kept_sizes()
+    # A picture and its caption are often in a plain container.
+    is_framed = (tree.sum_below(is_image) > 0) & (sizes < _MAX_CAPTION) & (kept_sizes == 0)
+    is_candidate = (is_figure | is_framed) & (draft.linked <= 0.5 * sizes)
+    # A figure's own caption says nothing about whether the text around it is kept.
     kept_around = kept_sizes.take(tree.parents) - kept_sizes
-    is_inside = (kept_around > 0.5 * around) | (kept_sizes > 0)
-    for row in (is_figure & is_inside).nonzero()[0].tolist():
-        if draft.linked[row] <= 0.5 * draft.sizes[row]:
-            draft.keep_but_clutter(row, Reason.FIGURE)
+    is_inside = (kept_around > 0.5 * (sizes.take(tree.parents) - sizes)) | (kept_sizes > 0)
+    is_inside |= _between_kept(draft)
+    # Beside a picture stand captions, but also credits and slogans.
+    is_wanted = is_image | (draft.scores > _MIN_CAPTION_SCORE) | draft.has(mark.CODE | mark.ITEM)
+    for row in (is_candidate & is_inside).nonzero()[0].tolist():
+        draft.keep_but_clutter(row, Reason.FIGURE, is_wanted if is_figure[row] else is_image)
+
+
+def _between_kept(draft: Draft) -> Flags:
+    """Whether both of each row's siblings hold kept text."""
+    holds_kept = np.concatenate((draft.kept_sizes() > 0, (False,)))
+    between: Flags = holds_kept.take(draft.tree.previous)
+    return between & holds_kept.take(draft.tree.following)
 
 
 RULES = (
     keep_likely,
+    drop_link_bars,
     keep_small_page,
     keep_title,
     keep_index,
