@@ -49,7 +49,7 @@ def request_url(url: str) -> str | None:
 
 def origin_of(url: str) -> str:
     """Scheme, host and port of a request URL, with the slash, so that it is a safe prefix."""
-    return url[: url.index("/", 8) + 1]
+    return url[: url.find("/", 8) + 1]
 
 
 def host_of(url: str) -> str:

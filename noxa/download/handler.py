@@ -161,21 +161,26 @@ class _Reception:
         self._headers: Headers | None = None
 
     def write(self, chunk: bytes) -> int:
-        if not self.chunks and self._refuses_assets:
+        if not self.chunks and self._refuses_assets and self._is_success():
             self.is_refused = is_asset_type(media_type(self.headers()), chunk)
         self.chunks.append(chunk)
         return CURL_WRITEFUNC_ERROR if self.is_refused else len(chunk)
 
     def headers(self) -> Headers:
         if self._headers is None:
-            # Interim replies, such as 103 Early Hints, come before the one that counts.
-            final = self.head.getvalue().rpartition(b"\nHTTP/")[2]
             self._headers = Headers()
-            for line in final.splitlines()[1:]:
+            for line in self._final_head().splitlines()[1:]:
                 name, colon, value = line.partition(b":")
                 if colon:
                     self._headers.appendlist(name, value.strip())
         return self._headers
+
+    def _is_success(self) -> bool:
+        return self._final_head().partition(b" ")[2].startswith(b"2")
+
+    def _final_head(self) -> bytes:
+        """Interim replies, such as 103 Early Hints, come before the one that counts."""
+        return self.head.getvalue().rpartition(b"\nHTTP/")[2]
 
 
 def _response(request: Request, status: int, reception: _Reception) -> Response:

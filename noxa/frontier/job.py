@@ -44,11 +44,11 @@ class Job:
             self._execute("INSERT INTO job VALUES (?, ?, ?, 0)", row)
         stored, self._pass, delivered = row
         _check_same(msgspec.json.decode(stored), definition, options)
-        if self._is_sync and delivered:
-            self._pass += 1
-            self._execute("UPDATE job SET pass = pass + 1, delivered = 0, has_gaps = 0")
-            for table in ("urls", "sites", "results"):
-                self._execute(f"DELETE FROM {table}")
+        if delivered and self._execute("SELECT 1 FROM pages LIMIT 1").fetchone() is None:
+            # The site was down, say. Replaying that for ever would help nobody.
+            self._begin_pass(1)
+        elif delivered and self._is_sync:
+            self._begin_pass(self._pass + 1)
         elif not self._is_sync and self._pass > 1 and not delivered:
             raise UsageError(f"The job in {options.job} has an unfinished sync; add `sync`.")
         self.commit()
@@ -161,6 +161,12 @@ class Job:
     def mark_delivered(self) -> None:
         self._execute("UPDATE job SET delivered = 1")
         self.commit()
+
+    def _begin_pass(self, number: int) -> None:
+        self._pass = number
+        self._execute("UPDATE job SET pass = ?, delivered = 0, has_gaps = 0", (number,))
+        for table in ("urls", "sites", "results"):
+            self._execute(f"DELETE FROM {table}")
 
     def _remove(self, key: str, removal: Page, is_named: bool = False) -> None:
         self._execute("DELETE FROM pages WHERE key = ?", (key,))

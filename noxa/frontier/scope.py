@@ -16,7 +16,6 @@ class Scope:
     def __init__(self, named_urls: Iterable[str], options: Options) -> None:
         urls = filter(None, (request_url(with_scheme(typed)) for typed in named_urls))
         self._named = {origin for url in urls for origin in with_https_upgrade(origin_of(url))}
-        self._named_prefixes = tuple(self._named)
         # The named origins, and those that their start URLs redirect to.
         self.origins = set(self._named)
         self._included = _any_of(options.include_paths)
@@ -27,11 +26,8 @@ class Scope:
 
     def same_origin(self, links: list[str], page_url: str) -> list[str]:
         """It does not depend on `origins`, and so not on which start URL answers first."""
-        origin = origin_of(page_url)
-        prefixes = self._named_prefixes
-        if origin not in self._named:
-            prefixes = (*with_https_upgrade(origin), *prefixes)
-        return [link for link in links if link.startswith(prefixes)]
+        own, named = tuple(with_https_upgrade(origin_of(page_url))), self._named
+        return [link for link in links if link.startswith(own) or origin_of(link) in named]
 
     def wants(self, url: str) -> bool:
         return not is_asset_url(url) and self.allows_path(url)

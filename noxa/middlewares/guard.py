@@ -7,10 +7,12 @@ import ipaddress
 import socket
 import time
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import suppress
 from dataclasses import dataclass
 from typing import TYPE_CHECKING
 
 from scrapy import Request
+from scrapy.http import Response
 
 from noxa.addresses import WEB_SCHEMES, host_of
 from noxa.download.hop import FetchError, hop_of
@@ -47,19 +49,18 @@ class GuardMiddleware(Middleware):
     async def process_request(self, request: Request) -> None:
         if not request.url.startswith(WEB_SCHEMES):
             raise FetchError("Only http and https URLs are fetched.", "unsupported")
-        hop, host = hop_of(request), host_of(request.url)
-        port = 443 if request.url.startswith("https:") else 80
-        # Behind a proxy the name is the proxy's to resolve: a query from here would leak it.
-        key = (_with_port(host, port), bool(request.meta.get("proxy")))
-        answer = self._answers.get(key)
-        if answer is None or answer.expires < time.monotonic():
-            answer = await self._vet(*key)
-            if len(self._answers) >= _MAX_REMEMBERED_HOSTS:
-                self._answers.clear()
-            self._answers[key] = answer
+        hop, answer = hop_of(request), await self._answer_for(request)
         if answer.is_private and not hop.is_service:
-            self._check_private(host, hop.may_be_private)
+            self._check_private(host_of(request.url), hop.may_be_private)
         hop.is_private, hop.pin = answer.is_private, answer.pin
+
+    async def process_response(self, request: Request, response: Response) -> Response:
+        """A page from Scrapy's HTTP cache never passed us, but its links need its standing."""
+        hop = hop_of(request)
+        if "cached" in response.flags and hop.may_be_private:
+            with suppress(FetchError):
+                hop.is_private = (await self._answer_for(request)).is_private
+        return response
 
     async def resolve(self, name: str) -> list[str]:
         found = await asyncio.get_running_loop().run_in_executor(
@@ -76,6 +77,19 @@ class GuardMiddleware(Middleware):
             if address.is_site_local:
                 return False
         return address.is_global and not address.is_multicast and not address.is_reserved
+
+    async def _answer_for(self, request: Request) -> _Answer:
+        port = 443 if request.url.startswith("https:") else 80
+        # Behind a proxy the name is the proxy's to resolve: a query from here would leak it.
+        is_proxied = bool(request.meta.get("proxy") or self.spider.options.proxy)
+        key = (_with_port(host_of(request.url), port), is_proxied)
+        answer = self._answers.get(key)
+        if answer is None or answer.expires < time.monotonic():
+            answer = await self._vet(*key)
+            if len(self._answers) >= _MAX_REMEMBERED_HOSTS:
+                self._answers.clear()
+            self._answers[key] = answer
+        return answer
 
     def _check_private(self, host: str, may_be_private: bool) -> None:
         if not self.spider.options.allow_private:

@@ -1,4 +1,4 @@
-"""The pool of worker processes. A worker that dies or overruns costs the one task it was on."""
+"""The pool of worker processes. A task that overruns, or loses two workers, fails alone."""
 
 from __future__ import annotations
 
@@ -42,6 +42,7 @@ class _Pending:
     decoder: msgspec.msgpack.Decoder[Reply[Any]]
     future: asyncio.Future[Any]
     seconds: float
+    has_lost_a_worker: bool = False
 
     def fail(self, reason: str) -> None:
         if not self.future.done():
@@ -152,8 +153,11 @@ class _Worker(asyncio.Protocol):
         self.kill()
         status = self.process.wait()
         if self._tasks:
-            task = self._tasks.popleft()
-            task.fail(_cause_of_death(status, task.seconds))
+            task = self._tasks[0]
+            # The first death may be none of the task's doing.
+            if task.has_lost_a_worker or status == -signal.SIGALRM:
+                self._tasks.popleft().fail(_cause_of_death(status, task.seconds))
+            task.has_lost_a_worker = True
         self._pool.replace(self, self._tasks)
 
 
@@ -172,7 +176,7 @@ def _cause_of_death(status: int, seconds: float) -> str:
     if status == -signal.SIGALRM:
         return limits.too_slow(seconds)
     how = f"signal {-status}" if status < 0 else f"exit code {status}"
-    return f"The extraction worker died on this page ({how}); it may have run out of memory."
+    return f"The extraction worker died twice on this page ({how}); it may have run out of memory."
 
 
 @cache

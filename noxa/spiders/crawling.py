@@ -110,7 +110,7 @@ class Crawl:
             await self._send(Result(page, queued))
 
     def _read_new_sitemaps(self) -> None:
-        if self._spider.options.sitemap:
+        if self._spider.options.sitemap and not self._frontier.has_enough:
             for origin, is_private in self._frontier.unmapped_sites():
                 if origin not in self._mapped:
                     self._mapped.add(origin)

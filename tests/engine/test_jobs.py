@@ -30,6 +30,7 @@ def test_kills_at_random_moments_lose_and_repeat_nothing(site, tmp_path, seed, t
         wait_until(lambda: descendants(process, "worker") and len(site.seen) >= moment)  # noqa: B023
         everyone = [process, *descendants(process)]
         if victim == "interrupt":
+            kill_all(descendants(process, "worker"))
             process.send_signal(2)
         else:
             kill_all({"client": [process], "crawler": everyone[1:2], "all": everyone}[victim])
@@ -64,6 +65,12 @@ def test_a_finished_job_replays_without_fetching(site, tmp_path):
     assert {page.url: page for page in again} == first
     assert len(again) == 10
     assert not site.seen
+
+
+def test_a_job_that_got_nothing_starts_over(site, tmp_path):
+    assert [page.ok for page in noxa.crawl(site.url(), job=tmp_path)] == [False]
+    site["/"] = html()
+    assert [page.ok for page in noxa.crawl(site.url(), job=tmp_path)] == [True]
 
 
 def test_a_higher_page_limit_continues_a_job(site, tmp_path):

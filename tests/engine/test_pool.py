@@ -1,12 +1,10 @@
 import asyncio
 
-import psutil
 import pytest
 
 from noxa.extraction.source import ContentOptions, Source
 from noxa.runtime.pool import Pool, WorkerError
 from noxa.runtime.tasks import ExtractPage
-from tests.processes import descendants
 from tests.servers import html
 
 
@@ -26,20 +24,22 @@ def with_pool(scenario):
     return asyncio.run(run())
 
 
-def test_a_dead_worker_costs_one_page_and_is_replaced():
+@pytest.mark.parametrize("deaths", [1, 2])
+def test_a_dead_worker_is_replaced_and_costs_at_most_its_page(deaths):
     async def scenario(pool):
-        before = set(descendants(psutil.Process(), "worker"))
-        await pool.run(task("warm"))
-        (worker,) = set(descendants(psutil.Process(), "worker")) - before
-        worker.suspend()
-        runs = [asyncio.create_task(pool.run(task(f"page {n}"))) for n in range(6)]
-        await asyncio.sleep(0.05)
-        worker.kill()
+        killed = []
+        texts = ["<p>long</p>" * 100_000, *(f"page {number}" for number in range(5))]
+        runs = [asyncio.create_task(pool.run(task(text))) for text in texts]
+        for _ in range(deaths):
+            while not (busy := [w for w in pool._workers if w.is_ready and w not in killed]):
+                await asyncio.sleep(0.005)
+            busy[0].kill()
+            killed.append(busy[0])
         return await asyncio.gather(*runs, return_exceptions=True)
 
-    lost, *others = with_pool(scenario)
-    assert "worker died" in str(lost)
-    assert [e.page.content.plain_text[-6:] for e in others] == [f"page {n}" for n in range(1, 6)]
+    first, *others = with_pool(scenario)
+    assert first.page.ok if deaths == 1 else "worker died twice" in str(first)
+    assert [e.page.content.plain_text[-6:] for e in others] == [f"page {n}" for n in range(5)]
 
 
 def test_a_task_that_overruns_is_ended():

@@ -101,6 +101,22 @@ def test_a_projects_own_spider_is_unchanged_and_can_use_the_pool(project, site, 
     assert all(seen.headers["User-Agent"].startswith("Scrapy") for seen in site.seen)
 
 
+def test_the_spider_works_with_the_http_cache_and_without_a_reactor(project, site, tmp_path):
+    site.add_tree(6)
+    output = tmp_path / "out.jsonl"
+    arguments = ["-a", f"url={site.url()}", "-a", "delay=0", "-O", output]
+    for setting in (
+        "HTTPCACHE_ENABLED=1",
+        f"HTTPCACHE_DIR={tmp_path}",
+        "TWISTED_REACTOR_ENABLED=0",
+    ):
+        arguments += ["-s", setting]
+    for depth in (0, 1):
+        scrapy(project, "crawl", "noxa", "-a", f"depth={depth}", *arguments)
+    assert [page["outcome"] for page in json_lines(output.read_text())] == ["ok"] * 6
+    assert len(site.requests("/")) == 1
+
+
 def test_scrapys_own_limits_stop_the_spider_cleanly(project, site):
     site.add_tree(3000, fan_out=20)
     arguments = ["-a", f"url={site.url()}", "-a", "delay=0", "-a", "concurrency=8", "-L", "INFO"]
