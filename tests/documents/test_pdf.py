@@ -89,6 +89,34 @@ def test_a_table_is_read_across(by_column):
     ]
 
 
+def borders(xs, ys):
+    upright = [f"{x} {792 - ys[0]} m {x} {792 - ys[-1]} l S " for x in xs]
+    return "".join(upright + [f"{xs[0]} {792 - y} {xs[-1] - xs[0]} .5 re f " for y in ys])
+
+
+def test_borders_make_a_table_of_what_looks_like_columns():
+    content = lines(72, 200, *LEFT[:2]) + lines(72, 226, *LEFT[2:]) + lines(320, 200, *RIGHT[:2])
+    content += lines(320, 226, *RIGHT[2:]) + borders([68, 316, 540], [190, 216, 244])
+    rows = page_of(pdf(content)).content.plain_text.split("\n")
+    assert rows == [f"{' '.join(LEFT[n : n + 2])}\t{' '.join(RIGHT[n : n + 2])}" for n in (0, 2)]
+
+
+def test_tables_side_by_side_stay_two():
+    content = ""
+    for x, word in [(72, "a"), (320, "b")]:
+        content += "".join(text(x + 100 * (n % 2), 200 + 20 * (n // 2), word) for n in range(4))
+        content += borders([x - 4, x + 96, x + 196], [186, 206, 226])
+    assert page_of(pdf(content)).content.plain_text == "a\ta\na\ta\n\nb\tb\nb\tb"
+
+
+def test_cells_that_almost_touch():
+    content = "".join(
+        text(72, y, "7") + text(80, y, "North quay") + text(200, y, "paid")
+        for y in range(200, 260, 12)
+    )
+    assert page_of(pdf(content)).content.plain_text.split("\n") == ["7\tNorth quay\tpaid"] * 5
+
+
 def test_a_paragraph_runs_over_a_footnote_and_a_page():
     first = lines(72, 200, *LEFT) + text(72, 600, "A note.", size=8)
     assert markdown_of(pdf(first, lines(72, 200, *RIGHT))) == (

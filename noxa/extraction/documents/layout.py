@@ -5,7 +5,8 @@ from __future__ import annotations
 import re
 import sys
 from collections.abc import Mapping
-from itertools import compress, groupby, zip_longest
+from functools import cached_property
+from itertools import compress, groupby
 from typing import NamedTuple
 
 from noxa.extraction.characters import one_line
@@ -45,10 +46,10 @@ class Sheet:
         self.links: dict[int, dict[int, str]] = {}
         for (row, column), href in links.items():
             self.links.setdefault(row, {})[column] = href
-        self._slots, self._values = 0, sum(map(_count, rows))
+        self._slots = 0
 
     def blocks(self) -> list[Block]:
-        is_filled = [bool("".join(row).strip()) for row in self.rows]
+        is_filled = list(map(bool, map(str.strip, map("".join, self.rows))))
         indexes = groupby(range(len(self.rows)), is_filled.__getitem__)
         runs = [list(run) for filled, run in indexes if filled]
         if all(_count(self.rows[index]) == 1 for run in runs for index in run):
@@ -161,8 +162,9 @@ class Sheet:
         self._spend(width * len(indexes))
         grid = [self._cells(index) for index in indexes]
         for row in grid:
-            row += [[]] * (width - len(row))
-        used = [any(column) for column in zip_longest(*grid)]
+            if len(row) < width:
+                row += [[]] * (width - len(row))
+        used = [any(row[column] for row in grid) for column in range(width)]
         has_header = is_header(self.rows[indexes[0]], is_first=True)
         if self.spans:
             self._repeat_merged(grid, indexes, used)
@@ -220,7 +222,12 @@ class Sheet:
 
     def _spend(self, slots: int) -> None:
         self._slots += slots
-        check_density(self._slots, self._values)
+        if self._slots > _FREE_SLOTS:
+            check_density(self._slots, self._values)
+
+    @cached_property
+    def _values(self) -> int:
+        return sum(map(_count, self.rows))
 
 
 def lay_out(rows: list[list[str]]) -> list[Block]:

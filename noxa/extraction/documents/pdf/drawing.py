@@ -10,6 +10,7 @@ import math
 import re
 import unicodedata
 from collections.abc import Callable
+from itertools import pairwise
 from typing import Any, ClassVar, TypeAlias
 
 import msgspec
@@ -18,6 +19,7 @@ from pypdf import PageObject
 from pypdf.generic import ContentStream, DictionaryObject, StreamObject, create_string_object
 
 from noxa.extraction.documents.pdf.fonts import DEFAULT_FONT, Font
+from noxa.extraction.documents.pdf.rules import Point, Rules
 
 Matrix: TypeAlias = tuple[float, float, float, float, float, float]
 
@@ -29,7 +31,6 @@ DEGREES_PER_TURN = 15
 _IDENTITY: Matrix = (1, 0, 0, 1, 0, 0)
 _MAX_FORM_DEPTH = 12
 _MIN_WATERMARK_SIZE = 24
-_MAX_RULE_WIDTH = 3
 _WORDS = re.compile(r"[^ ]+(?: [^ ]+)*| +")
 _WORD_OR_SPACE = re.compile(r"[^ ]+| ")
 _COMBINING = "\u0300\u0301\u0302\u0303\u0304\u0306\u0307\u0308\u030a\u030b\u030c\u0327"
@@ -52,8 +53,7 @@ class Run(Struct, gc=False):
 class Drawing(Struct):
     # In the order drawn, by the direction of their baseline in steps of DEGREES_PER_TURN.
     runs: dict[int, list[Run]] = {}
-    # Upright lines, as x, top and bottom.
-    rules: list[tuple[float, float, float]] = []
+    rules: Rules = msgspec.field(default_factory=Rules)
     image_area: float = 0
 
 
@@ -97,12 +97,14 @@ class Interpreter:
         self._open_forms: list[int] = []
         # For each open stretch of marked content: its properties, and the runs drawn before it.
         self._marks: list[tuple[Any, dict[int, int]] | None] = []
-        self._pen = (0.0, 0.0)
+        # The corners of each part of the path that is being built.
+        self._path: list[list[Point]] = []
         self._resources: Any = None
         self._follows_space = False
         self._begin_text()
         if (contents := entry(page, "/Contents")) is not None:
             self._follow(ContentStream(contents, page.pdf, "bytes").operations, page)
+        self._drawing.rules.finish()
         return self._drawing
 
     def _follow(self, operations: list[tuple[Any, bytes]], owner: DictionaryObject) -> None:
@@ -243,24 +245,38 @@ class Interpreter:
         a, b, c, d = self._state.matrix[:4]
         self._drawing.image_area += abs(a * d - b * c)
 
-    def _move_pen(self, x: float, y: float) -> None:
-        self._pen = (x, y)
+    def _on_page(self, x: float, y: float) -> Point:
+        a, b, c, d, e, f = self._state.matrix
+        return x * a + y * c + e, -(x * b + y * d + f)
+
+    def _move_pen(self, *operands: float) -> None:
+        """A curve is no rule, so it only moves the pen to its end."""
+        self._path.append([self._on_page(*operands[-2:])])
 
     def _draw_line(self, x: float, y: float) -> None:
-        self._add_rule(*self._pen, x, y)
-        self._pen = (x, y)
+        if self._path:
+            self._path[-1].append(self._on_page(x, y))
+
+    def _close_path(self) -> None:
+        if self._path:
+            self._path[-1].append(self._path[-1][0])
 
     def _draw_rectangle(self, x: float, y: float, width: float, height: float) -> None:
-        self._add_rule(x, y, x + width, y + height)
+        corners = (x, y), (x + width, y), (x + width, y + height), (x, y + height), (x, y)
+        self._path.append([self._on_page(*corner) for corner in corners])
 
-    def _add_rule(self, x: float, y: float, far_x: float, far_y: float) -> None:
-        a, b, c, d, e, f = self._state.matrix
-        left, right = x * a + y * c + e, far_x * a + far_y * c + e
-        top, bottom = sorted((-(x * b + y * d + f), -(far_x * b + far_y * d + f)))
-        if bottom - top < 1 and (runs := self._drawing.runs.get(0)):
-            _add_underscore(runs[-1], left, right, top)
-        elif abs(left - right) < _MAX_RULE_WIDTH:
-            self._drawing.rules.append(((left + right) / 2, top, bottom))
+    def _stroke(self) -> None:
+        self._add_rules([ends for corners in self._path for ends in pairwise(corners)])
+
+    def _fill(self) -> None:
+        self._add_rules([(min(corners), max(corners)) for corners in self._path])
+
+    def _add_rules(self, lines: list[tuple[Point, Point]]) -> None:
+        self._path = []
+        if len(lines) == 1 and (runs := self._drawing.runs.get(0)):
+            _add_underscore(runs[-1], *lines[0])
+        for a, b in lines:
+            self._drawing.rules.add(a, b)
 
     def _begin_mark(self, _tag: str, properties: Any = None) -> None:
         matters = entry(properties, "/ActualText") or entry(properties, "/Subtype") == "/Watermark"
@@ -304,6 +320,11 @@ class Interpreter:
         b"INLINE IMAGE": _draw_image,
         b"m": _move_pen,
         b"l": _draw_line,
+        b"h": _close_path,
+        b"n": lambda self: self._path.clear(),
+        **dict.fromkeys((b"c", b"v", b"y"), _move_pen),
+        **dict.fromkeys((b"S", b"s", b"B", b"B*", b"b", b"b*"), _stroke),
+        **dict.fromkeys((b"f", b"F", b"f*"), _fill),
         b"re": _draw_rectangle,
         b"BMC": _begin_mark,
         b"BDC": _begin_mark,
@@ -332,9 +353,9 @@ def _pieces(font: Font, codes: str, letter_spacing: float, word_spacing: float) 
     return [codes[match.start() : match.end()] for match in pattern.finditer(text)]
 
 
-def _add_underscore(run: Run, left: float, right: float, y: float) -> None:
+def _add_underscore(run: Run, start: Point, end: Point) -> None:
     """TeX's text fonts have none, so it draws a short line where the last word ended."""
-    near = WORD_GAP * run.size
+    (left, y), (right, _), near = start, end, WORD_GAP * run.size
     if abs(left - run.right) < near and abs(y - run.y) < near and near < right - left < run.size:
         run.text, run.right = run.text + "_", right
 

@@ -3,26 +3,27 @@
 from __future__ import annotations
 
 import re
-from bisect import bisect_left
-from collections.abc import Iterable
+from collections import Counter
+from collections.abc import Iterable, Iterator
 from itertools import pairwise
 from operator import attrgetter
 
 from msgspec import Struct
 
 from noxa.extraction.documents.pdf.drawing import CELL_GAP, WORD_GAP, Run
+from noxa.extraction.documents.pdf.rules import Rules
 from noxa.extraction.documents.pdf.scripts import has_right_to_left, in_reading_order, is_unspaced
 
 BULLETS = "•◦▪▫■□●○‣⁃∙·–-*➢➤►▶✓✔◆◇❖§"
 _MARKER = re.compile(rf"[{re.escape(BULLETS)}o\ufffd]|\(?(?:\d{{1,3}}|[a-zA-Z]|[ivx]{{1,4}})[.)]")
 _CAPITALISED = re.compile(r"[A-Z][a-z]")
 _SECTION_NUMBER = re.compile(r"\d{1,2}(?:\.\d{1,2})*")
+_LONG_CELL = 48
+_MIN_ALIGNED_ROWS = 4
 _MAX_MARKER_GAP = 3.5
 _MAX_JUSTIFIED_GAP = 3
 _LEADER = re.compile(r"(?:\. ?){5}")
 _CURRENCIES = frozenset("$€£¥")
-
-Rules = list[tuple[float, float, float]]
 
 
 class Phrase(Struct, gc=False):
@@ -41,7 +42,7 @@ class Phrase(Struct, gc=False):
         main = runs[0] if len(runs) == 1 else _main_run(runs)
         if len(runs) > 1 and runs[0].text.isdigit() and _CAPITALISED.match(runs[1].text):
             # The number that opens a footnote often touches its first word.
-            runs[1].follows_space = runs[1].follows_space or runs[0].y == runs[1].y
+            runs[1].follows_space |= runs[0].y == runs[1].y and not gap(runs[0], runs[1])
         text = runs[0].text + "".join(gap(a, b) + b.text for a, b in pairwise(runs))
         if has_right_to_left(text):
             text = in_reading_order(text)
@@ -71,7 +72,6 @@ def first_word_width(phrase: Phrase) -> float:
 
 
 def read_phrases(runs: list[Run], rules: Rules) -> list[Phrase]:
-    rules = sorted(rules)
     groups: list[list[Run]] = []
     for run in _without_overprints(runs):
         if groups and _continues(groups[-1][-1], run, rules):
@@ -79,7 +79,7 @@ def read_phrases(runs: list[Run], rules: Rules) -> list[Phrase]:
         else:
             groups.append([run])
     rows = in_rows(Phrase.of(group, order) for order, group in enumerate(groups))
-    return [phrase for row in rows for phrase in _closed_up(row, rules)]
+    return list(_cut_at_tab_stops([_closed_up(row, rules) for row in rows]))
 
 
 def in_rows(phrases: Iterable[Phrase]) -> list[Row]:
@@ -125,12 +125,7 @@ def _continues(before: Run, after: Run, rules: Rules) -> bool:
     distance = (after.left - before.right) / min(before.size, after.size)
     if not -0.5 < distance < CELL_GAP or not _share_baseline(before, after):
         return False
-    return distance < WORD_GAP or not _is_ruled_off(before.right, after.left, after.y, rules)
-
-
-def _is_ruled_off(left: float, right: float, y: float, rules: Rules) -> bool:
-    between = rules[bisect_left(rules, (left,)) : bisect_left(rules, (right,))]
-    return any(top < y - 3 and y < bottom for _, top, bottom in between)
+    return distance < WORD_GAP or not rules.part(before.right, after.left, after.y)
 
 
 def _is_contents_entry(row: Row) -> bool:
@@ -169,7 +164,8 @@ def _is_stretched_space(before: Phrase, after: Phrase, distance: float) -> bool:
 
 def _closed_up(row: Row, rules: Rules) -> Row:
     """Join neighbours that were drawn out of order, and a list's marker with its item."""
-    if len(row) > 1 and (_is_justified(row) or _is_contents_entry(row) or _is_heading(row)):
+    may_be_line = len(row) > 1 and not rules.part(row[0].right, row[-1].left, row[0].y)
+    if may_be_line and (_is_justified(row) or _is_contents_entry(row) or _is_heading(row)):
         return [Phrase.joining(row)]
     groups = [[row[0]]]
     for before, after in pairwise(row):
@@ -179,8 +175,37 @@ def _closed_up(row: Row, rules: Rules) -> Row:
         # Accounts put the sign at the left of a cell and the amount at its right.
         is_amount = before.text in _CURRENCIES and after.text.lstrip("(-")[:1].isdigit()
         is_joined = is_near or is_amount or _is_stretched_space(before, after, distance)
-        if is_joined and not _is_ruled_off(before.right, after.left, after.y, rules):
+        if is_joined and not rules.part(before.right, after.left, after.y):
             groups[-1].append(after)
         else:
             groups.append([after])
     return [Phrase.joining(group) for group in groups]
+
+
+def _cut_at_tab_stops(rows: list[Row]) -> Iterator[Phrase]:
+    """A printed sheet leaves hardly a space between cells, but they line up from row to row."""
+    tabular = [row for row in rows if len(row) > 1 and all(len(p.text) < _LONG_CELL for p in row)]
+    pieces = {id(phrase): _loose_pieces(phrase) for row in tabular for phrase in row}
+    lefts = Counter(round(piece[0].left) for found in pieces.values() for piece in found)
+    rights = Counter(round(piece[-1].right) for found in pieces.values() for piece in found)
+    least = max(_MIN_ALIGNED_ROWS, len(tabular) // 2)
+    for phrase in (phrase for row in rows for phrase in row):
+        first, *later = pieces.get(id(phrase)) or [phrase.runs]
+        cells = [first]
+        for piece in later:
+            if max(lefts[round(piece[0].left)], rights[round(piece[-1].right)]) >= least:
+                cells.append(piece)
+            else:
+                cells[-1] = cells[-1] + piece
+        yield from (Phrase.of(runs, phrase.order) for runs in cells) if cells[1:] else [phrase]
+
+
+def _loose_pieces(phrase: Phrase) -> list[list[Run]]:
+    """Its runs, cut at the gaps that no space was typed into."""
+    pieces = [phrase.runs[:1]]
+    for before, after in pairwise(phrase.runs):
+        is_sign = before.text in _CURRENCIES or _MARKER.fullmatch(before.text)
+        if gap(before, after) and not (after.follows_space or is_sign or before.font.is_mono):
+            pieces.append([])
+        pieces[-1].append(after)
+    return pieces

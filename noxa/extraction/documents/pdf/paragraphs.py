@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import re
-from collections import Counter
 from itertools import pairwise
 
 from msgspec import Struct
@@ -165,14 +164,15 @@ def _is_line_by_line(passage: Passage) -> bool:
 
 def _usual_leading(regions: list[Region]) -> float:
     """The distance between the lines of a paragraph, in units of the font's size."""
-    distances = Counter(
-        round((below.y - above.y) / below.size, 1)
+    distances = sorted(
+        (below.y - above.y) / below.size
         for region in regions
         for above, below in pairwise(region.items)
         if isinstance(above, Phrase) and isinstance(below, Phrase)
         if len(above.text) > 25 and not below.text[0].isupper() and below.text[0].isalpha()
+        if not _SENTENCE_END.search(above.text)
     )
-    usual = distances.most_common(1)[0][0] if distances else 1.25
+    usual = distances[(len(distances) - 1) // 2] if distances else 1.25
     return min(max(usual, 1.15), 2.6)
 
 
@@ -203,5 +203,7 @@ def _opens_item(line: Phrase) -> bool:
 def _ends_short(passage: Passage, following: Phrase) -> bool:
     """Whether the next word would have fitted on the passage's last line, with room to spare."""
     last = passage.lines[-1]
-    room = last.left - passage.left if is_right_to_left(last.text) else passage.right - last.right
+    room = passage.right - last.right
+    if is_right_to_left(last.text):
+        room += last.left - passage.left
     return room > 1.2 * first_word_width(following) + 1.5 * last.size

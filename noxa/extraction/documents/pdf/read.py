@@ -23,7 +23,8 @@ from noxa.extraction.documents.pdf.furniture import Sheet, drop_furniture
 from noxa.extraction.documents.pdf.headings import Outline, heading_levels
 from noxa.extraction.documents.pdf.lines import Phrase, in_rows, read_phrases
 from noxa.extraction.documents.pdf.paragraphs import Gatherer, Region, is_mono
-from noxa.extraction.documents.pdf.tables import with_tables
+from noxa.extraction.documents.pdf.rules import Frame, Rules
+from noxa.extraction.documents.pdf.tables import Framed, with_framed_tables, with_tables
 from noxa.extraction.documents.pdf.wording import learn_habits
 from noxa.extraction.documents.spans import first_heading
 from noxa.extraction.nodes import Block, PageStart
@@ -74,6 +75,7 @@ class _Pages:
         self.sheets: list[Sheet] = []
         # For each page, the text that runs in other directions than most of it.
         self._asides: list[list[list[Phrase]]] = []
+        self._frames: list[list[Frame]] = []
         # The numbers of the pages that gave no text, by cause.
         self.unread: dict[str, list[int]] = {}
         # The pages that are a picture with a few words on it, such as a scanner's stamp.
@@ -98,11 +100,12 @@ class _Pages:
             drawing = Drawing({0: []})
         runs = drawing.runs
         turns = sorted(runs, key=lambda turn: -sum(len(run.text) for run in runs[turn]))
-        main, *others = (read_phrases(runs[t], [] if t else drawing.rules) for t in turns)
+        main, *others = (read_phrases(runs[t], Rules() if t else drawing.rules) for t in turns)
         left, low, right, high = map(float, page.mediabox if "/MediaBox" in page else [0] * 4)
         (x, y), (far_x, far_y) = turned(left, low, turns[0]), turned(right, high, turns[0])
         self.sheets.append(Sheet(main, min(-y, -far_y), max(-y, -far_y), (x + far_x) / 2))
         self._asides.append(others)
+        self._frames.append([] if turns[0] else list(drawing.rules.frames()))
         is_covered = drawing.image_area > _SCAN_SHARE * abs((right - left) * (high - low))
         if is_covered and sum(len(phrase.text) for phrase in main) < _MAX_STAMP_LENGTH:
             self.stamped.append(len(self.sheets))
@@ -126,9 +129,10 @@ class _Pages:
     def _regions(self, has_listings: bool) -> list[Region]:
         regions = []
         for number, (sheet, asides) in enumerate(zip(self.sheets, self._asides, strict=True), 1):
-            for rows in [*in_regions(sheet.phrases), *map(in_rows, filter(None, asides))]:
+            phrases = with_framed_tables(sheet.phrases, self._frames[number - 1])
+            for rows in [*in_regions(phrases), *map(in_rows, filter(None, asides))]:
                 # The gaps in a listing line up too, but it is no table.
-                stretches = groupby(rows, lambda row: has_listings and all(map(is_mono, row)))
+                stretches = groupby(rows, lambda row: has_listings and all(map(_is_code, row)))
                 region = Region(number, [])
                 for is_code, stretch in stretches:
                     region.items += (
@@ -143,6 +147,10 @@ class _Pages:
         if self.stamped:
             sentences.append(f"The picture that fills {_page_list(self.stamped)} is not read.")
         return " ".join(sentences) or None
+
+
+def _is_code(phrase: Phrase) -> bool:
+    return type(phrase) is not Framed and is_mono(phrase)
 
 
 def _body_size(sizes: Counter[float]) -> float:

@@ -5,20 +5,23 @@ from __future__ import annotations
 import re
 from bisect import bisect_right
 from collections.abc import Iterator
-from itertools import pairwise
+from itertools import groupby, pairwise
 
 from msgspec import Struct
 
 from noxa.extraction.documents.pdf.columns import in_bands
-from noxa.extraction.documents.pdf.lines import Phrase, Row, first_word_width
+from noxa.extraction.documents.pdf.lines import Phrase, Row, first_word_width, in_rows
+from noxa.extraction.documents.pdf.rules import Frame
 
 # Distances between baselines, in units of the font's size.
 _MAX_ROW_DISTANCE = 3.6
 _MAX_WRAP_DISTANCE = 1.4
 _MAX_CELL_LINES = 12
 _MAX_COLUMNS = 60
+_MAX_FRAMES = 40
 _CLAUSE_NUMBER = re.compile(r"\(?[a-z]\)|\d*(?:\.\d{1,2})+\.?|\d+[.)]|\[\w+\]")
 _FIGURE = re.compile(r"[\W\d]+|\S*\d\S*")
+_OPEN_END = re.compile(r"\w[-/]$")
 _FORMULA = re.compile(r"[∑∏∫]|^[()\[\]{} ]+$")
 
 
@@ -29,8 +32,68 @@ class Grid(Struct):
     breaks: set[int]
 
 
+class Framed(Phrase):
+    """A table with borders, which takes its place on the page as if it were one line."""
+
+    grid: Grid
+
+
+def with_framed_tables(phrases: list[Phrase], frames: list[Frame]) -> list[Phrase]:
+    """The phrases, with one Framed in place of all those inside each table."""
+    for frame in frames[:_MAX_FRAMES]:
+        held = [phrase for phrase in phrases if frame.holds(phrase.left, phrase.y)]
+        if not any(type(p) is Framed for p in held) and (grid := _framed_grid(held, frame)):
+            first = min(held, key=lambda phrase: phrase.order)
+            place = frame.xs[0], frame.xs[-1], first.y, first.size, first.order
+            phrases = [phrase for phrase in phrases if not frame.holds(phrase.left, phrase.y)]
+            phrases.append(Framed(first.runs, first.text, *place, grid))
+    return phrases
+
+
+def _framed_grid(phrases: list[Phrase], frame: Frame) -> Grid | None:
+    """None for what only has lines like a table's: a chart, or a border around a page's columns."""
+    used = sorted({bisect_right(frame.xs, phrase.left + 1) - 1 for phrase in phrases})
+    edges = [frame.xs[column] for column in used[1:]]
+    by_band = groupby(sorted(phrases, key=lambda p: p.y), lambda p: bisect_right(frame.ys, p.y - 1))
+    bands = [in_rows(band) for _, band in by_band]
+    if len(bands) < 2 or not 0 < len(edges) < _MAX_COLUMNS:
+        return None
+    lines = [row for band in bands for row in band]
+    shared = sum(len({bisect_right(edges, p.left + 1) for p in row}) < len(row) for row in lines)
+    if shared * 5 > len(lines):
+        # There are more columns than borders, so the gaps tell more.
+        return None
+    # Where borders part every row they say all; a body without them must be cut by its text.
+    is_body_open = len(bands) < 4
+    breaks = {key for band in bands for key in _breaks(band, edges)}
+    records = [
+        record
+        for band in bands
+        for record in (_cut_at_breaks(band, edges, breaks) if is_body_open else [band])
+    ]
+    cells = [_cells(record, edges) for record in records]
+    filled = sum(bool(cell) for row in cells for cell in row)
+    is_page = is_body_open and max(map(len, records)) > 2 * _MAX_CELL_LINES
+    return None if is_page or filled * 3 < len(cells) * len(used) else Grid(cells, breaks)
+
+
+def _cells(record: list[Row], edges: list[float]) -> list[list[Phrase]]:
+    columns: list[list[Phrase]] = [[] for _ in range(len(edges) + 1)]
+    for phrase in (phrase for row in record for phrase in row):
+        columns[bisect_right(edges, phrase.left + 1)].append(phrase)
+    return columns
+
+
 def with_tables(rows: list[Row]) -> Iterator[Grid | Phrase]:
     """The rows as tables where they are such, and else each as one line."""
+    for has_frame, stretch in groupby(rows, lambda row: any(type(p) is Framed for p in row)):
+        if has_frame:
+            yield from (p.grid if isinstance(p, Framed) else p for row in stretch for p in row)
+        else:
+            yield from _with_open_tables(list(stretch))
+
+
+def _with_open_tables(rows: list[Row]) -> Iterator[Grid | Phrase]:
     start = 0
     while start < len(rows):
         end = _table_end(rows, start) if len(rows[start]) > 1 else start + 1
@@ -60,9 +123,8 @@ def _table_end(rows: list[Row], start: int) -> int:
             if len(last_wide) < 4 or distance > 2 or index > end:
                 break
             end += row[0].left > last_wide[0].right
-        elif end == index and (
-            row[0].order < latest
-            or (distance < _MAX_WRAP_DISTANCE and row[0].left > last_wide[0].right)
+        elif row[0].order < latest or (
+            end == index and distance < _MAX_WRAP_DISTANCE and row[0].left > last_wide[0].right
         ):
             end = index + 1
         elif row[0].left < last_wide[0].right and distance > 2.2:
@@ -93,13 +155,8 @@ def _grid(rows: list[Row]) -> Grid | None:
     edges = _column_edges(wide[1:] if len(wide) > 2 and _clashes(wide[0], wide[1]) else wide)
     if len(wide) < 2 or not 0 < len(edges) < _MAX_COLUMNS or _is_no_table(wide):
         return None
-    cells = []
     breaks = _breaks(rows, edges)
-    for record in _records(rows, edges, breaks):
-        columns: list[list[Phrase]] = [[] for _ in range(len(edges) + 1)]
-        for phrase in (phrase for row in record for phrase in row):
-            columns[bisect_right(edges, phrase.left + 1)].append(phrase)
-        cells.append(columns)
+    cells = [_cells(record, edges) for record in _records(rows, edges, breaks)]
     return Grid(cells, breaks) if len(cells) > 1 else None
 
 
@@ -166,9 +223,10 @@ def _breaks(rows: list[Row], edges: list[float]) -> set[int]:
     breaks = set()
     for phrase in phrases:
         column = bisect_right(edges, phrase.left + 1)
-        if last := above.get(column):
+        if (last := above.get(column)) and not _OPEN_END.search(last.text):
             room = limits[column + 1] - limits[column] - (last.right - last.left) - 1.5 * last.size
-            are_figures = _FIGURE.fullmatch(last.text) and _FIGURE.fullmatch(phrase.text)
+            is_number = last.text.count(" ") < 2 and not any(map(str.isalpha, phrase.text))
+            are_figures = is_number or all(_FIGURE.fullmatch(p.text) for p in (last, phrase))
             if are_figures or (room > first_word_width(phrase) and not phrase.text[0].islower()):
                 breaks.add(id(phrase))
         above[column] = phrase
@@ -183,12 +241,20 @@ def _cut_at_breaks(band: list[Row], edges: list[float], breaks: set[int]) -> lis
         columns = {bisect_right(edges, phrase.left + 1) for phrase in row}
         fresh = sum(id(phrase) in breaks for phrase in row)
         runs_on = any(phrase.text[0].islower() and id(phrase) not in breaks for phrase in row)
-        if len(columns & filled) > 1 and (fresh > 2 or fresh * 2 >= len(row) + runs_on):
+        is_row = len(columns & filled) > 1 and (fresh > 2 or fresh * 2 >= len(row) + runs_on)
+        if parts[-1] and (is_row or _is_remark(row, edges) or _is_remark(parts[-1][-1], edges)):
             parts.append([])
             filled = set()
         parts[-1].append(row)
         filled |= columns
     return parts
+
+
+def _is_remark(row: Row, edges: list[float]) -> bool:
+    """A lone line that runs across columns."""
+    return len(row) == 1 and bisect_right(edges, row[0].right) > bisect_right(
+        edges, row[0].left + 1
+    )
 
 
 def _records(rows: list[Row], edges: list[float], breaks: set[int]) -> list[list[Row]]:
@@ -204,9 +270,10 @@ def _records(rows: list[Row], edges: list[float], breaks: set[int]) -> list[list
         is_close = distance < _MAX_WRAP_DISTANCE * first[0].size
         is_closer = distance < 0.9 * widest
         is_tail = first[0].left + 1 >= edges[0] and (is_closer or len(first) == 1)
+        parts = _cut_at_breaks(band, edges, breaks)
         is_fresh = len(first) > 1 and all(id(phrase) in breaks for phrase in first)
+        is_fresh = is_fresh or _is_remark(first, edges)
         if records and is_close and not is_fresh and (is_tail or (is_closer and len(first) == 1)):
-            records[-1] += band
-        else:
-            records += _cut_at_breaks(band, edges, breaks)
+            records[-1] += parts.pop(0)
+        records += parts
     return records
