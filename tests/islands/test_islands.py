@@ -58,6 +58,13 @@ def test_fields_may_hold_html_or_markdown():
     assert markdown(script({"a": f"## Why\n\n{TEXT}"})) == f"## Why\n\n{TEXT}"
 
 
+def test_the_post_with_the_pages_title_is_taken_from_among_others():
+    posts = [{"title": "Neap tides", "body": OTHER}, {**POST, "body": TEXT * 20}]
+    found = markdown("<title>Spring tides | Sea</title>" + script(posts))
+    assert found.endswith(f"# Spring tides\n\n{TEXT * 20}")
+    assert OTHER not in found
+
+
 def test_plain_text_stays_text():
     text = "Write <img src=x> in the page, and the picture shows."
     assert page_of(script({"a": text})).content.plain_text == text

@@ -8,6 +8,7 @@ from typing import Any
 from noxa.extraction.islands.markup import blocks_of, inline_text, is_html, tag
 from noxa.extraction.islands.rich_text import rich_text
 from noxa.extraction.metadata.loose_json import MAX_DEPTH, read_value
+from noxa.extraction.metadata.titles import squeezed
 
 _TITLE_KEYS = ("headline", "title", "heading", "question", "name")
 # Keys whose values belong to the application, or to other pages than this one.
@@ -26,15 +27,23 @@ _UNSPACED = re.compile(r"[\u0e00-\u0eff\u3040-\u30ff\u3400-\u9fff]")
 _MIN_WORDS = 5
 _MIN_UNPUNCTUATED_WORDS = 9
 _MAX_TITLE_LENGTH = 200
+_MIN_OWN_LENGTH = 1000
 _SAMPLE_LENGTH = 400
 
 
 class ProseReader:
     """Writes each distinct text once, under the title of the object that holds it."""
 
-    def __init__(self) -> None:
+    def __init__(self, page_title: str = "") -> None:
+        self._page_title = squeezed(page_title)
+        # The fullest object that bears the page's title, and the length of its HTML.
+        self._own: tuple[int, dict[str, Any] | None] = (_MIN_OWN_LENGTH, None)
         self._seen: set[str] = set()
         self._has_title = False
+
+    def own_html(self) -> str:
+        """Only what was read about this page itself, if that could be told from the rest."""
+        return ProseReader().read(self._own[1])
 
     def read(self, value: Any, depth: int = 0) -> str:
         if depth > MAX_DEPTH:
@@ -64,9 +73,15 @@ class ProseReader:
             self._has_title = had_title
             return ""
         title = _rendered(fields[title_key])
+        if len(body) > self._own[0] and self._names_page(title):
+            self._own = (len(body), fields)
         if not self._is_new(title) or "<h1" in body[:40]:
             return body
         return tag("h2" if had_title else "h1", inline_text(title)) + body
+
+    def _names_page(self, title: str) -> bool:
+        name = squeezed(title)
+        return name in self._page_title and 2 * len(name) > len(self._page_title)
 
     def _string(self, text: str, depth: int) -> str:
         if text.startswith(('{"', '[{"')):

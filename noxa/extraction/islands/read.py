@@ -11,9 +11,11 @@ from noxa.extraction.islands.fields import ProseReader
 from noxa.extraction.islands.flight import flight_html
 from noxa.extraction.islands.markup import blocks_of, inline_text, tag
 from noxa.extraction.islands.scripts import script_data
+from noxa.extraction.metadata.declared import document_title
 from noxa.extraction.metadata.json_ld import Entity, Graph, as_list, text_value
 from noxa.extraction.parsing import Element, parse_html, text_of
 
+_MIN_MAIN_LENGTH = 500
 _BODY_KEYS = ("articleBody", "text", "reviewBody")
 # Of these, the description is the content. Of an article or a site, it is only a teaser.
 _DESCRIBED_TYPES = frozenset("Product ProductGroup JobPosting Event Recipe HowTo Course".split())
@@ -21,14 +23,26 @@ _DESCRIBED_TYPES = frozenset("Product ProductGroup JobPosting Event Recipe HowTo
 
 def read_islands(root: Element, structured_data: list[Any]) -> Element | None:
     """What the page would show once its scripts had run, as far as their data tells."""
-    prose = ProseReader()
+    prose = ProseReader(document_title(root.iter("title")))
     application = flight_html(root, prose) + "".join(map(prose.read, script_data(root)))
     # Both often hold the same article, and then the application's copy has the structure.
-    trees = [_tree(application), _tree(_linked_data_html(Graph(structured_data)))]
+    trees = [
+        _main_part(_tree(application), prose),
+        _tree(_linked_data_html(Graph(structured_data))),
+    ]
     from_application, from_linked_data = (len(one_line(text_of(tree))) for tree in trees)
     if not from_application and not from_linked_data:
         return None
     return trees[0] if from_application >= 0.8 * from_linked_data else trees[1]
+
+
+def _main_part(tree: Element, prose: ProseReader) -> Element:
+    """An application's data holds its menus and other pages too."""
+    for main in tree.findall(".//main")[:1]:
+        if len(text_of(main)) >= _MIN_MAIN_LENGTH:
+            main.tail = None
+            return main
+    return _tree(own) if (own := prose.own_html()) else tree
 
 
 def _tree(html: str) -> Element:
