@@ -42,7 +42,8 @@ def _section(draw: random.Random, number: int) -> str:
     items = "".join(f"<li><b>{n}</b> {_sentence(draw, 8)}</li>" for n in range(4))
     text = "".join(f"<p>{_sentence(draw, 40)}</p>" for _ in range(2))
     code = f"<pre><code>print({number})</code></pre>"
-    return f"<section><h2 id='s{number}'>Part {number}</h2>{paragraph}{text}<ul>{items}</ul>{code}</section>"
+    heading = f"<h2 id='s{number}'>Part {number}</h2>"
+    return f"<section>{heading}{paragraph}{text}<ul>{items}</ul>{code}</section>"
 
 
 def _write_pages(folder: Path, scale: int) -> None:

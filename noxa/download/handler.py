@@ -13,6 +13,7 @@ from typing import Any, cast
 from curl_cffi import AsyncCurl, Curl, CurlECode, CurlError, CurlHttpVersion, CurlInfo, CurlOpt
 from curl_cffi.const import CurlMOpt
 from curl_cffi.curl import CURL_WRITEFUNC_ERROR, DEFAULT_CACERT
+from curl_cffi.requests import Headers as CurlHeaders
 from curl_cffi.requests.utils import set_curl_options
 from scrapy import Request
 from scrapy.core.downloader.handlers.base import BaseDownloadHandler
@@ -99,13 +100,17 @@ class BrowserDownloadHandler(BaseDownloadHandler):
             "data": request.body or None,
             **meta.get("impersonate_args", {}),
         }
-        lines = [(name, value) for name, values in request.headers.items() for value in values]
+        lines = [
+            (name.decode("latin-1"), value.decode(errors="replace"))
+            for name, values in request.headers.items()
+            for value in values
+        ]
         _, _, reception.head = set_curl_options(
             curl,
             cast(Any, request.method),
             request.url,
             params_list=[None, arguments.pop("params", None)],
-            headers_list=[None, lines],
+            headers_list=[None, CurlHeaders(lines, encoding="utf-8")],
             cookies_list=[None, None],
             proxies_list=[None, None],
             verify_list=[self._verify, arguments.pop("verify", None)],

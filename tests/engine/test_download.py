@@ -177,7 +177,7 @@ def test_interim_replies_and_odd_headers_do_no_harm(site):
         handler.wfile.write(b"HTTP/1.1 103 Early Hints\r\nContent-Type: image/png\r\n\r\n")
         handler.follow(reply(html("Hinted."), X_Latin="caf\xe9"))
 
-    site["/"] = reply(b"moved", 302, "image/png", Location="/caf\xc3\xa9")
+    site["/"] = reply(b"moved", 302, "image/png", Location="/caf\xc3\xa9", Set_Cookie="a=caf\xe9")
     site["/caf%C3%A9"] = with_hints
     assert "Hinted." in noxa.scrape(site.url(), headers={"X-Name": "Zoë 日本"}).content.markdown
     assert site.seen[0].headers["X-Name"].encode("latin-1").decode() == "Zoë 日本"
