@@ -3,8 +3,8 @@
     uv run python -m benchmarks.metadata
 
 A field counts on the pages that have a label for it. Titles must have the same words in the same
-order, authors the same words, dates the same day. The rules were written without looking at the
-held-out sites, two in five. "Unlabelled" is how often a value is given where the label is empty.
+order, authors the same words, dates the same day. The rules were written without reading pages of
+the held-out sites, two in five. "Unlabelled" is how often a value is given for an empty label.
 """
 
 import json

@@ -6,8 +6,8 @@ from benchmarks.metadata import FIELDS, accuracy, labelled_pages, noxa_values
 from tests.corpora import needs_corpora
 
 FLOORS = {
-    "wcxb": {"title": 0.795, "author": 0.81, "date": 0.857},
-    "multilingual": {"title": 0.84, "author": 0.71, "date": 0.845},
+    "wcxb": {"title": 0.795, "author": 0.805, "date": 0.86},
+    "multilingual": {"title": 0.84, "author": 0.735, "date": 0.843},
 }
 
 

@@ -20,7 +20,8 @@ dcterms.creator og:article:author og:author byl authors""".split()
 _BY = (
     r"(?:(?:written|posted|published|words|story|text|article|created|authored|reported"
     r"|started) )?by"
-    r"|(?:(?:geschrieben|verfasst|veröffentlicht|ein (?:artikel|beitrag|kommentar)) )?von"
+    r"|(?:(?:geschrieben|verfasst|veröffentlicht|erstellt|eingestellt|gepostet"
+    r"|ein (?:artikel|beitrag|kommentar)) )?von"
     r"|(?:(?:écrit|publié|rédigé) )?par|(?:(?:escrito|publicado) )?por|scritto da|geschreven door"
 )
 _ROLE = r"(?:about the |the )?authors?|autor(?:in|en|a)?|auteure?|autore|автор|作者|著者"
@@ -30,18 +31,20 @@ _LEAD_IN = re.compile(
 _BYLINE = re.compile(rf"(?:^|[\d|·•–—,-] )(?:(?:{_BY})(?::? |:?$)|(?:{_ROLE}) ?[:：] ?)", re.I)
 _BYLINE_HINT = re.compile("by|von|par|por|scritto|door|aut|автор|者")
 _AFTER_NAME = re.compile(
-    r"\s*[|•·(]|\s[-–—/»]\s|,?\s(?:on|in|am|le|el|at|for|updated|published|posted"
+    r"\s*[|•·(]|\s@|\s[-–—/»]\s|,?\s(?:on|in|am|le|el|at|for|updated|published|posted"
     r"|last updated)(?:\s|:|$)"
 )
 _NOT_A_NAME = re.compile(
     r"https?:|www\.|[{}<>?!=]|\S@\S|^\W*$|^[\d\W]+$|^(?:unknown|null|none|undefined|user|super user"
     r"|name|by|and|und|follow|share|home|profile|guide"
-    r"|(?:topic |post )?author|default|contributors?|published|updated|posted|on|in)\W*$"
+    r"|(?:topic |post |no )?author|vom|default|contributors?|published|updated|posted|on|in)\W*$"
     r"|\b(?:min(?:ute)?s? read|comments?|ago|view|read more|all posts|log ?in|sign|reviewed"
-    r"|subscribe|by$)\b|\d:\d\d",
+    r"|subscribe|registrieren|anmelden|(?:f|ph)otos?|by$)\b|\d:\d\d",
     re.I,
 )
 _ACCOUNT = re.compile(r"admin(?:istrator)?|webmaster|root", re.I)
+# A search for plain words is quick, and spares most texts the slower patterns.
+_AUTHOR_HINT = re.compile("aut|by|writer|user")
 _AUTHOR_NAME = re.compile(
     r"author(?!i[tz])|byline|by-line|(?<![a-z])autor|auteur|writer|user-?name"
 )
@@ -99,6 +102,8 @@ def _candidates(
 
 @lru_cache(maxsize=4096)
 def _marks_author(names: str) -> bool:
+    if not _AUTHOR_HINT.search(names):
+        return False
     return any(_AUTHOR_NAME.search(n) and not _NOT_THE_NAME.search(n) for n in names.split()[:6])
 
 

@@ -23,7 +23,7 @@ _VAGUE_TAGS = (
     "date dc.date dcterms.date dcterms.created dc.date.created datecreated created".split()
 )
 _DATE_NAME = re.compile(
-    r"(?<!up)(?<!vali)(?<!candi)date|datum|publish|posted|byline|timestamp|meta"
+    r"date(?<!update)(?<!validate)(?<!candidate)|datum|publish|posted|byline|timestamp|meta"
 )
 _REVISED_TAGS = ("article:modified_time", "datemodified", "og:updated_time", "dcterms.modified")
 _IN_SCRIPT = re.compile(

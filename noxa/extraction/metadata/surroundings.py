@@ -12,12 +12,12 @@ from lxml import etree
 from noxa.extraction.characters import one_line
 from noxa.extraction.parsing import Element
 
-_ELEMENTS_AFTER = 150
+_ELEMENTS_AFTER = 100
 _ELEMENTS_BEFORE = 15
 _MAX_LINE_LENGTH = 160
 _MAX_LINE_ELEMENTS = 24
 _SKIPPED_TAGS = frozenset("nav noscript script select style svg template".split())
-_ABOUT_OTHER_PAGES = re.compile(r"related|recommend|(?<![a-z])(?:comments|comment-?list)(?![\w-])")
+_ABOUT_OTHER_PAGES = re.compile(r"related|recommend|comment(?<![a-z]comment)(?:s|-?list)(?![\w-])")
 
 
 class Surroundings:
@@ -33,7 +33,7 @@ class Surroundings:
         start = self._heading
         if start is None:
             frames = chain(self._root.iter("article", "main"), self._root.iterchildren("body"))
-            return list(islice(_named(islice(frames, 1)), 2 * _ELEMENTS_AFTER))
+            return list(islice(_named(islice(frames, 1)), 3 * _ELEMENTS_AFTER))
         lineage = [start, *start.iterancestors()][:-2]
         after = chain.from_iterable(e.itersiblings() for e in lineage)
         before = chain.from_iterable(e.itersiblings(preceding=True) for e in lineage[:3])

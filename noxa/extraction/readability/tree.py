@@ -56,7 +56,7 @@ def sweep(root: Element, tags: tuple[str, ...] = (DISCARDED,)) -> None:
     """Remove what was discarded, and keep the text after it."""
     # lxml takes quadratic time to read a text that is left in many pieces, so we join them first.
     for element in root.iter(*tags):
-        tails = []
+        tails: list[str] = []
         last = element
         while element.tail is not None or tails:
             if (following := last.getnext()) is None or following.tag not in tags:
