@@ -5,7 +5,8 @@ Text in these nodes is plain and unescaped, with whitespace already collapsed ou
 
 from __future__ import annotations
 
-from typing import Literal, TypeAlias
+from collections.abc import Sequence
+from typing import Any, Literal, TypeAlias
 
 from msgspec import Struct
 
@@ -94,10 +95,25 @@ class Quote(Struct, gc=False):
     callout: str | None = None
 
 
+class PlainRows(Sequence[list[list[Inline]]]):
+    """Rows whose every cell is one line of text, from which a large sheet renders faster."""
+
+    def __init__(self, texts: list[list[str]]) -> None:
+        self.texts = texts
+
+    def __len__(self) -> int:
+        return len(self.texts)
+
+    def __getitem__(self, index: Any) -> Any:
+        if isinstance(index, slice):
+            return PlainRows(self.texts[index])
+        return [[text] if text else [] for text in self.texts[index]]
+
+
 class Table(Struct, gc=False):
     """A rectangular grid: every row has the same number of cells."""
 
-    rows: list[list[list[Inline]]]
+    rows: Sequence[list[list[Inline]]]
     has_header: bool = True
 
 

@@ -10,7 +10,7 @@ from itertools import compress, groupby
 from typing import NamedTuple
 
 from noxa.extraction.characters import one_line
-from noxa.extraction.nodes import Block, Hyperlink, Inline, Paragraph, Table
+from noxa.extraction.nodes import Block, Hyperlink, Inline, Paragraph, PlainRows, Table
 from noxa.extraction.source import Unextractable
 from noxa.extraction.structure.line import BREAK, joined
 
@@ -160,6 +160,9 @@ class Sheet:
     def _table(self, indexes: list[int]) -> Table:
         width = max(len(self.rows[index]) for index in indexes)
         self._spend(width * len(indexes))
+        rows = [self.rows[index] for index in indexes]
+        if not (self.spans or self.links) and self._header_depth(indexes) == 1 and _is_tidy(rows):
+            return Table(PlainRows(rows), is_header(rows[0], is_first=True))
         grid = [self._cells(index) for index in indexes]
         for row in grid:
             if len(row) < width:
@@ -238,6 +241,16 @@ def check_density(slots: int, values: int) -> None:
     if slots > _FREE_SLOTS + _MAX_SLOTS_PER_VALUE * values:
         cause = f"over {_MAX_SLOTS_PER_VALUE} empty cells for each value"
         raise Unextractable("too_large", f"The values lie so far apart that a table needs {cause}.")
+
+
+def _is_tidy(rows: list[list[str]]) -> bool:
+    """Whether the rows are of one width, use every column, and need no whitespace mended."""
+    if len(set(map(len, rows))) > 1 or not all(
+        any(r[c] for r in rows) for c in range(len(rows[0]))
+    ):
+        return False
+    text = f"|{'|'.join(map('|'.join, rows))}|"
+    return text.isprintable() and not any(stray in text for stray in ("  ", "| ", " |"))
 
 
 def _count(row: list[str]) -> int:

@@ -15,6 +15,7 @@ from noxa.extraction.nodes import (
     Math,
     PageStart,
     Paragraph,
+    PlainRows,
     Quote,
     Rule,
     Styled,
@@ -23,6 +24,7 @@ from noxa.extraction.nodes import (
 )
 from noxa.extraction.render.inline import longest_backticks, write_inline, write_label, write_tex
 
+_CELL_MARKUP = re.compile(r"[\\`*_\[\]<&~$|]")
 _MAX_LIST_NUMBER = 999_999_999
 _BLOCK_START = re.compile(
     r"""\d{1,9}(?=[.)](?:\ |$))
@@ -123,11 +125,20 @@ def table_lines(table: Table) -> list[str]:
     if not table.rows or not table.rows[0]:
         return []
     width = len(table.rows[0])
-    lines = [f"| {' | '.join(map(_write_cell, row))} |" for row in table.rows]
+    if isinstance(table.rows, PlainRows):
+        lines = [f"| {row} |" for row in map(_write_plain_row, table.rows.texts)]
+    else:
+        lines = [f"| {' | '.join(map(_write_cell, row))} |" for row in table.rows]
     if not table.has_header:
         lines.insert(0, "|" + "  |" * width)
     lines.insert(1, "|" + " --- |" * width)
     return lines
+
+
+def _write_plain_row(texts: list[str]) -> str:
+    if _CELL_MARKUP.search("".join(texts)) is None:
+        return " | ".join(texts)
+    return " | ".join([_write_cell([text]) for text in texts])
 
 
 def list_markers(items: ItemList, other_marker: bool = False) -> list[str]:

@@ -18,6 +18,7 @@ from noxa.extraction.nodes import (
     Math,
     Paragraph,
     Picture,
+    PlainRows,
     Quote,
     Styled,
     Table,
@@ -55,6 +56,8 @@ class TextWriter:
             case Code():
                 self.code_blocks.append(CodeBlock(block.language, block.code))
                 return block.code
+            case Table(PlainRows() as rows):
+                return "\n".join(map("\t".join, rows.texts))
             case Table():
                 return "\n".join(["\t".join(map(self._cell, row)) for row in block.rows])
             case Quote() | Footnote():
