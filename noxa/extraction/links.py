@@ -22,8 +22,8 @@ _TARGETS = [
 
 def document_links(root: Element, resolver: UrlResolver) -> list[str]:
     """The distinct http(s) links in document order, without their fragments."""
-    hrefs = dict.fromkeys(href.partition("#")[0] for find in _TARGETS for href in find(root))
-    urls = dict.fromkeys(map(resolver.resolve, hrefs))
+    hrefs = [href.partition("#")[0] for find in _TARGETS for href in find(root)]
+    urls = dict.fromkeys(map(resolver.resolve, dict.fromkeys(hrefs)))
     return [url for url in urls if url and url.startswith(WEB_SCHEMES)]
 
 

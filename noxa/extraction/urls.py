@@ -14,6 +14,13 @@ _SAFE_SCHEMES = frozenset(
 )
 _SCHEME = re.compile(r"([A-Za-z][A-Za-z0-9+.-]*):")
 _IGNORED_IN_SCHEME = re.compile(r"[\x00-\x20]+")
+# Most links have nothing to escape or to normalise, and need no parser: no dot segments, no
+# port, no IP address, no punycode.
+_PLAIN = re.compile(
+    r"""(?: (https?://(?!.*xn--)(?:[a-z0-9-]++\.)++[a-z]++/) | (/) | (?=[\w~-]) )
+    (?:[\w~-][\w.~-]*+/?)*+ (?:\?[\w.~=&+%/-]*+)? (?:\#[\w.~-]*+)?""",
+    re.X | re.A,
+)
 
 
 class UrlResolver:
@@ -22,6 +29,9 @@ class UrlResolver:
     def __init__(self, base: str | None) -> None:
         self.base = base
         self._resolved: dict[str, str | None] = {}
+        self._folder = self._root = ""
+        if (folder := self._parsed(".")) and folder.startswith(("http://", "https://")):
+            self._folder, self._root = folder, folder[: folder.index("/", 8)]
 
     @classmethod
     def for_document(cls, root: Element, url: str | None) -> UrlResolver:
@@ -37,11 +47,19 @@ class UrlResolver:
         """The absolute URL, or None if it is malformed. With no base, relative links stay so."""
         if href in self._resolved:
             return self._resolved[href]
-        try:
-            url: str | None = join_url(self.base, href) if self.base else normalize_url(href)
-        except ValueError:
-            url = None if self.base else one_line(href)
+        url: str | None
+        if self._folder and (plain := _PLAIN.fullmatch(href)):
+            url = href if plain[1] else (self._root if plain[2] else self._folder) + href
+        else:
+            url = self._parsed(href)
         self._resolved[href] = url
+        return url
+
+    def _parsed(self, href: str) -> str | None:
+        try:
+            url: str = join_url(self.base, href) if self.base else normalize_url(href)
+        except ValueError:
+            return None if self.base else one_line(href)
         return url
 
 

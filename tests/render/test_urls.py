@@ -1,0 +1,21 @@
+from ada_url import join_url
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+from noxa.extraction.urls import UrlResolver
+
+BASES = ["https://a.example/x/y.html?q=/1#f", "http://u:p@127.0.0.1:80", "HTTP://Bücher.de/ä/"]
+PIECES = [
+    *"a B 1 _ ~ - . .. / // ? # = & + % %2e : @ ' ä \\ xn-- .com :443 0x".split(),
+    *("https://", "http://", "https://b.example/", "https://b.", " ", "\n"),
+]
+
+
+@settings(derandomize=True, max_examples=3000, deadline=None)
+@given(st.sampled_from(BASES), st.lists(st.sampled_from(PIECES), max_size=7).map("".join))
+def test_the_shortcut_for_plain_links_agrees_with_the_url_parser(base, href):
+    try:
+        expected = join_url(base, href)
+    except ValueError:
+        expected = None
+    assert UrlResolver(base).resolve(href) == expected
