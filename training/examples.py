@@ -1,6 +1,5 @@
 """Turns the labelled pages into features and targets."""
 
-import copy
 import random
 from collections.abc import Iterator
 from dataclasses import dataclass
@@ -9,22 +8,20 @@ import numpy as np
 from numpy.typing import NDArray
 
 from noxa.extraction.metadata.read import read_metadata
-from noxa.extraction.parsing import Element, decode, parse_html
+from noxa.extraction.parsing import decode, parse_html
 from noxa.extraction.selection.features import Features, describe
 from noxa.extraction.selection.hints import Hints, read_hints
-from noxa.extraction.selection.outline import WHOLE, Outline, read_outline
+from noxa.extraction.selection.outline import Outline, read_outline
 from noxa.extraction.urls import UrlResolver
 from training.corpora import Sample, samples, snippet_counts, words
 from training.labels import align, snippet_labels
 from training.manuals import manuals
 from training.peer_output import peer_texts
+from training.variants import vary
 
-# The share of pages that is shown a second time with most of the site cut away, so that the model
-# also knows plain pages and fragments.
-_CROPPED_SHARE = 0.2
-# Some of those get such a name, to show that a name never outweighs what is plainly content.
-_MISLEADING_NAMES = """ad banner comments cookie-policy footer header menu modal nav newsletter
-    promo related share sidebar social widget""".split()
+# The share of pages that is shown a second time, in a plainer form.
+_VARIED_SHARE = 0.5
+_TRUST_IN_VARIED = 0.6
 
 
 @dataclass
@@ -37,7 +34,6 @@ class Example:
     settled: NDArray[np.bool_]
     # How far the page's labels can be trusted.
     trust: float
-    is_cropped: bool = False
 
 
 def examples() -> list[Example]:
@@ -56,12 +52,14 @@ def _examples_of(sample: Sample, draft: str) -> Iterator[Example]:
     whole = _label(sample, outline, describe(outline, hints), draft)
     yield whole
     dice = random.Random(sample.key)
-    if whole.trust > 0.4 and dice.random() < _CROPPED_SHARE:
-        outline = read_outline(_crop(outline, whole, dice))
-        if outline.firsts:
-            cropped = _label(sample, outline, describe(outline, Hints(hints.title)), draft)
-            cropped.is_cropped = True
-            yield cropped
+    if whole.trust > 0.4 and dice.random() < _VARIED_SHARE:
+        content = np.zeros(len(outline.firsts))
+        content[whole.features.blocks] = whole.labels * whole.word_counts
+        body = vary(outline, whole.features.tree.sum_below(content), dice)
+        if (outline := read_outline(body)).firsts:
+            varied = _label(sample, outline, describe(outline, Hints(hints.title)), draft)
+            varied.trust = whole.trust * _TRUST_IN_VARIED
+            yield varied
 
 
 def _label(sample: Sample, outline: Outline, features: Features, draft: str) -> Example:
@@ -80,21 +78,3 @@ def _label(sample: Sample, outline: Outline, features: Features, draft: str) -> 
     elif sample.corpus in ("markdown", "manuals"):
         trust *= 0.5
     return Example(sample, features, counts, labels, settled, trust)
-
-
-def _crop(outline: Outline, example: Example, dice: random.Random) -> Element:
-    """A body that holds only the smallest container of nearly all the content."""
-    content = np.zeros(len(outline.firsts))
-    content[example.features.blocks] = example.labels * example.word_counts
-    below = example.features.tree.sum_below(content)
-    holders = (below >= 0.97 * below[-1]) & (np.array(outline.forms) == WHOLE)
-    container = copy.deepcopy(outline.elements[int(holders.argmax())])
-    container.tail = None
-    if dice.random() < 0.5:
-        container.tag = "div"
-        container.attrib.clear()
-    if dice.random() < 0.4:
-        container.set("class", dice.choice(_MISLEADING_NAMES))
-    body: Element = container.makeelement("body")
-    body.append(container)
-    return body

@@ -10,7 +10,7 @@ from training.batches import common_words, join, prepare
 from training.examples import Example
 from training.network import Network, loss
 
-EPOCHS = 9
+EPOCHS = 8
 _PAGES_PER_STEP = 12
 _LEARNING_RATE = 6e-3
 _WEIGHT_DECAY = 0.1

@@ -7,7 +7,7 @@ from benchmarks.peers import CACHE, ROOT
 
 _FITTED_FROM = {
     "noxa/extraction/selection": "features hints marks model outline tree words",
-    "training": "batches corpora examples fit labels manuals network",
+    "training": "batches corpora examples fit labels manuals network variants",
 }
 
 

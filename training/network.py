@@ -19,7 +19,7 @@ from noxa.extraction.selection.model import (
 )
 
 WORD_SIZE = 12
-STATE_SIZE = 48
+STATE_SIZE = 64
 PAGE_SIZE = 16
 ROUNDS = 2
 
@@ -27,11 +27,11 @@ ROUNDS = 2
 # and on sites whose class names mean nothing.
 _WORD_DROPOUT = 0.35
 _PAGE_DROPOUT = 0.15
-_STATE_DROPOUT = 0.1
+_STATE_DROPOUT = 0.15
+
 _FADE = 0.5
-_F1 = 1.0
-_CONTAINER = 0.03
-_TYPE = 0.1
+_CONTAINER_WEIGHT = 0.03
+_TYPE_WEIGHT = 0.1
 
 
 class Network(nn.Module):
@@ -52,7 +52,7 @@ class Network(nn.Module):
         self.classify = nn.Linear(PAGE_SIZE + 2 * STATE_SIZE, len(PAGE_TYPES))
 
     def forward(self, batch: SimpleNamespace) -> tuple[Tensor, Tensor, Tensor]:
-        """The log odds of each row, its last log chance to be the best container, and page types."""
+        """Each row's log odds and log chance to be the best container, and each page's type."""
         rows, page = self._inputs(batch)
         page = self.survey(page).relu()
         state = (self.read(rows) + self.brief(page).index_select(0, batch.row_pages)).relu()
@@ -127,7 +127,9 @@ def loss(network: Network, batch: SimpleNamespace) -> Tensor:
     missed_f1 = ((1 - (2 * both + 1) / (either + 1)) * batch.trust).sum()
     wrong_container = -(best * batch.best).sum()
     wrong_type = functional.cross_entropy(page_types, batch.page_type, reduction="sum")
-    return (errors + _F1 * missed_f1 + _CONTAINER * wrong_container + _TYPE * wrong_type) / pages
+    return (
+        errors + missed_f1 + _CONTAINER_WEIGHT * wrong_container + _TYPE_WEIGHT * wrong_type
+    ) / pages
 
 
 def _add_up(values: Tensor, owners: Tensor, count: int) -> Tensor:

@@ -2,11 +2,14 @@
 
 from __future__ import annotations
 
+import numpy as np
+
 from noxa.extraction.parsing import Element
 from noxa.extraction.selected import Selection
 from noxa.extraction.selection.draft import Draft
-from noxa.extraction.selection.features import describe
+from noxa.extraction.selection.features import Features, describe
 from noxa.extraction.selection.hints import read_hints
+from noxa.extraction.selection.marks import FURNITURE
 from noxa.extraction.selection.model import shipped_model
 from noxa.extraction.selection.outline import (
     FOLLOWING_RUN,
@@ -16,7 +19,11 @@ from noxa.extraction.selection.outline import (
     read_outline,
 )
 from noxa.extraction.selection.rules import apply_rules
+from noxa.extraction.selection.words import Floats
 
+# The model needs about 4 KB for each row, and has seen no page near this size. On such a page the
+# site around the content is too small a part to matter.
+MAX_SCORED_ROWS = 50_000
 # These mean nothing without the list, table or figure around them.
 _PARTS = frozenset("caption dd dt figcaption li summary tbody td tfoot th thead tr".split())
 
@@ -33,9 +40,19 @@ def judge(root: Element, title: str | None, url: str | None) -> Draft | None:
     if not outline.firsts:
         return None
     features = describe(outline, read_hints(root, title, url))
-    draft = Draft(outline, features, *shipped_model().predict(features))
+    if len(outline.firsts) <= MAX_SCORED_ROWS:
+        draft = Draft(outline, features, *shipped_model().predict(features))
+    else:
+        draft = Draft(outline, features, _scores_by_tag(features), "documentation")
     apply_rules(draft)
     return draft
+
+
+def _scores_by_tag(features: Features) -> Floats:
+    """Everything is content but small menus, sidebars, footers and forms."""
+    is_small = features.sizes < 0.1 * features.sizes[-1]
+    is_furniture = (features.marks & FURNITURE != 0) & is_small
+    return (features.tree.sum_above(is_furniture) < 0.5).astype(np.float32)
 
 
 def _body(root: Element) -> Element:

@@ -30,7 +30,9 @@ _NOT_A_NAME = re.compile(r"(?<!\S)(?:(?:has|with|no|not|is)[-_]\S*|[^\s:\[]*+[:\
 class Reason(StrEnum):
     LIKELY = "scored as content"
     UNLIKELY = "scored as clutter"
-    LINK_BAR = "links marked as clutter"
+    MARKED = "marked as clutter by its tag, role or name"
+    MAIN = "all that the main element holds"
+    PROSE = "prose on a page where little else was chosen"
     TITLE = "the title"
     HEADING = "heads kept text"
     LONE_HEADING = "heads only dropped text"
@@ -56,6 +58,7 @@ class Draft:
         self.sizes = features.sizes
         self.linked = features.linked
         self.prose = features.prose
+        self.kin = features.kin
         self.title_row = features.title_row
         self.scores = scores
         self.page_type = page_type
@@ -108,6 +111,12 @@ class Draft:
         if self._kept_sizes is None:
             self._kept_sizes = self.tree.sum_below(self.sizes * self.kept)
         return self._kept_sizes
+
+    def between_kept(self) -> Flags:
+        """Whether both of each row's siblings hold kept text."""
+        holds_kept = np.concatenate((self.kept_sizes() > 0, (False,)))
+        between: Flags = holds_kept.take(self.tree.previous) & holds_kept.take(self.tree.following)
+        return between
 
     def has(self, marks: int) -> Flags:
         return (self.marks & marks).astype(np.bool_)

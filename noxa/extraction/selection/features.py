@@ -25,19 +25,20 @@ from noxa.extraction.selection.words import (
 
 # The ends of a long block say all that the model needs to know of its words.
 _HEAD, _TAIL = 96, 24
+_SAMPLE = 240
 _MAX_NAME_LENGTH = 120
 _BUCKET_BITS = 13
 # Utility classes such as "md:hidden" or "top-[--nav-height]" name a style, not a purpose.
 _UTILITY_CLASS = re.compile(r" [^ :\[]*+[:\[][^ ]*+")
 _WIDE_PUNCTUATION = str.maketrans("。，、！？：；।،؟", ".,,!?:;.,?")
+_ENDS_SENTENCE = np.array([chr(key) in ".?!" for key in range(128)])
 _PROSE_LENGTH = 80
 
 # The quantities that are summed over each subtree.
-(
-    _BLOCKS, _SIZE, _LINKED, _LINKS, _PROSE, _IMAGES, _HEADINGS, _PARAGRAPHS, _SENTENCES, _REPEATED,
-    _CONTROLS, _H1S, _WORDS, _CAPITALS, _NUMBERS, _PUNCTUATION, _IN_TITLE, _IN_DESCRIPTION, _ON_TOPIC,
-    _SUMS,
-) = range(20)  # fmt: skip
+_BLOCKS, _SIZE, _LINKED, _LINKS, _PROSE, _IMAGES, _HEADINGS, _PARAGRAPHS = range(8)
+_SENTENCES, _REPEATED, _CONTROLS, _H1S = range(8, 12)
+_WORDS, _CAPITALS, _NUMBERS, _PUNCTUATION, _IN_TITLE, _IN_DESCRIPTION, _ON_TOPIC = range(12, 19)
+_SUMS = 19
 _COUNTED_MARKS = {
     _IMAGES: mark.IMAGE,
     _HEADINGS: mark.HEADING,
@@ -46,11 +47,12 @@ _COUNTED_MARKS = {
 }
 _COUNTED_ROWS = np.array(list(_COUNTED_MARKS))
 _COUNTED_MASKS = np.array(list(_COUNTED_MARKS.values()))[:, None]
-_PARTS, _WHOLES = np.array([
-    (_LINKED, _SIZE), (_PROSE, _SIZE), (_PARAGRAPHS, _SIZE), (_SENTENCES, _SIZE), (_REPEATED, _SIZE),
-    (_IMAGES, _BLOCKS), (_HEADINGS, _BLOCKS), (_CONTROLS, _BLOCKS),
+_PROPORTIONS = [
+    *((part, _SIZE) for part in (_LINKED, _PROSE, _PARAGRAPHS, _SENTENCES, _REPEATED)),
+    *((part, _BLOCKS) for part in (_IMAGES, _HEADINGS, _CONTROLS)),
     *((part, _WORDS) for part in range(_CAPITALS, _SUMS)),
-]).T  # fmt: skip
+]
+_PARTS, _WHOLES = np.array(_PROPORTIONS).T
 _SHARED = np.array([_SIZE, _PROSE, _BLOCKS])
 
 
@@ -95,7 +97,7 @@ def describe(outline: Outline, hints: Hints) -> Features:
     own[_COUNTED_ROWS] = (block_marks & _COUNTED_MASKS) != 0
     own[_PARAGRAPHS] = size * ((block_marks & mark.PARAGRAPH) != 0)
     last_keys = keys.take(ends[: len(blocks)] - 1)
-    own[_SENTENCES] = size * ((last_keys == 46) | (last_keys == 63) | (last_keys == 33))  # . ? !
+    own[_SENTENCES] = size * (_ENDS_SENTENCE.take(np.minimum(last_keys, 127).view(np.int64)))
     own[_WORDS:] = _count_words(keys, kinds, ends, len(blocks))
 
     running = np.zeros((_SUMS, tree.size + 1))
@@ -124,10 +126,13 @@ def _measure(texts: list[str]) -> tuple[list[str], list[int], list[int]]:
     excerpts, sizes, repeated = [], [], []
     seen = set()
     for text in texts:
-        if "  " in text or "\t" in text:
-            text = " ".join(text.split())
         size = len(text)
-        if size > _HEAD + _TAIL:
+        if "  " in text or "\t" in text:
+            # The start of a long text tells how much of it is indentation.
+            start = " ".join(text[:_SAMPLE].split())
+            size = len(start) * max(size, _SAMPLE) // _SAMPLE
+            text = start if len(text) <= _SAMPLE else f"{start} {text[-_TAIL:]}"
+        if len(text) > _HEAD + _TAIL:
             text = f"{text[:_HEAD]} {text[-_TAIL:]}"
         if not text.isascii():
             # A Chinese character says about as much as two and a half Latin letters.
@@ -201,8 +206,8 @@ def _compare(
     places = before.take(_SHARED, 0) / totals
     of_parent = shared / (shared.take(parents, 1) + 1)
     # Readability's measure of a container: the prose directly in it, and half of that a level down.
-    direct = np.bincount(parents, sums[_PROSE] * (sums[_BLOCKS] == 1), tree.size)
-    direct += np.bincount(parents[:-1], direct[:-1], tree.size) / 2
+    nearest = np.bincount(parents, sums[_PROSE] * (sums[_BLOCKS] == 1), tree.size)
+    direct = nearest + np.bincount(parents[:-1], nearest[:-1], tree.size) / 2
     counted = np.concatenate((
         sums[: _PROSE + 1],
         sums[_IMAGES : _HEADINGS + 1],

@@ -9,8 +9,8 @@ from noxa.extraction.selection.draft import Draft, Reason
 
 MAX_LABEL_LENGTH = 80
 _MAX_HEADING_LENGTH = 300
-# A byline or a toolbar may stand between a heading and its text.
-_BLOCKS_TO_TEXT = 3
+# A byline may stand between a heading and its text.
+_BLOCKS_TO_TEXT = 2
 _MIN_PLAIN_TITLE_SCORE = 0.15
 _SURE_SCORE = 0.7
 # A line with a year in it is a dateline, which belongs to the metadata.

@@ -31,7 +31,7 @@ NEIGHBOURHOOD = 8
 MAX_DEVIATION = 5
 _VOCABULARY_BITS = 17
 # OpenBLAS shares a larger product among threads, which then spin on the cores of other workers.
-_ROWS_PER_PRODUCT = 24
+_MAX_PRODUCT = 1 << 18
 
 
 class Vocabulary:
@@ -77,7 +77,7 @@ class Model:
             state += np.maximum(change, 0, out=change)
         own, inherited = self._apply("decide", state).T
         odds = own + tree.sum_above(inherited)
-        whole = np.concatenate(
+        whole: Floats = np.concatenate(
             (page, state[-1:], np.add.reduce(state, keepdims=True) / tree.size), 1
         )
         page_type = PAGE_TYPES[self._apply("classify", whole).argmax()]
@@ -85,12 +85,13 @@ class Model:
 
     def _apply(self, layer: str, values: Floats) -> Floats:
         weight = self._weights[f"{layer}.weight"]
-        if len(values) <= _ROWS_PER_PRODUCT:
+        rows = _MAX_PRODUCT // weight.size
+        if len(values) <= rows:
             result = values @ weight
         else:
             result = np.empty((len(values), weight.shape[1]), np.float32)
-            even = len(values) - len(values) % _ROWS_PER_PRODUCT
-            stacked = (even // _ROWS_PER_PRODUCT, _ROWS_PER_PRODUCT, -1)
+            even = len(values) - len(values) % rows
+            stacked = (even // rows, rows, -1)
             np.matmul(values[:even].reshape(stacked), weight, out=result[:even].reshape(stacked))
             np.matmul(values[even:], weight, out=result[even:])
         result += self._weights[f"{layer}.bias"]
@@ -132,7 +133,9 @@ class Reach:
         self.scales = (1 / np.maximum(running[1:] - running[:-1], 1)).astype(np.float32)
         # The last heading before each row, or `tree.size` if there is none.
         headings = (features.marks & HEADING).nonzero()[0]
-        self.headings = np.append(headings, tree.size).take(headings.searchsorted(tree.firsts) - 1)
+        self.headings = np.concatenate((headings, (tree.size,))).take(
+            headings.searchsorted(tree.firsts) - 1
+        )
         # The groups of rows that repeat one pattern.
         self.by_kin = features.kin.argsort()
         counts = np.bincount(features.kin)
@@ -159,8 +162,9 @@ def _pool(vectors: Floats, ends: Indexes) -> tuple[Floats, Indexes]:
 
 
 def _hear(tree: Tree, reach: Reach, state: Floats, messages: Floats) -> Floats:
-    bids = np.exp(messages[:, BID] - messages[:, BID].max())
-    messages[:, BID] = bids * (4 / bids.sum())
+    bids = messages[:, BID.start]
+    np.exp(bids - bids[bids.argmax()], out=bids)
+    bids *= 4 / np.add.reduce(bids)
     above = tree.sum_above(messages[:, : BID.stop]) / 4
     running = running_sum(messages[:, UP] * reach.volumes).take(reach.bounds, 0)
     before, below, after = (running[1:] - running[:-1]).astype(np.float32) * reach.scales

@@ -1,0 +1,108 @@
+"""The parts under the model, against slow and obvious versions of them."""
+
+import re
+
+import numpy as np
+from hypothesis import given, settings
+from hypothesis import strategies as st
+from lxml import etree
+
+from noxa.extraction.parsing import parse_html
+from noxa.extraction.selection.choose import choose_content
+from noxa.extraction.selection.explain import explain
+from noxa.extraction.selection.outline import read_outline
+from noxa.extraction.selection.tree import Tree
+from noxa.extraction.selection.words import END, cut_words
+from noxa.extraction.structure.reader import read_blocks
+from noxa.extraction.urls import UrlResolver
+from tests.selection.pages import article, link_list, prose
+
+seeded = settings(derandomize=True, deadline=None, max_examples=150, database=None)
+
+TAGS = [
+    *"div p span b h1 h2 ul li table tr td pre nav aside footer figure article sup script".split(),
+    'a href="/x"',
+    'div class="share"',
+    "div hidden",
+]
+PIECES = [
+    *(f"<{tag}>" for tag in TAGS),
+    *(f"</{tag.split()[0]}>" for tag in TAGS),
+    *["<img src=a.png>", "<br>", "<hr>", " WORD ", " WORD ", " WORD ", f" WORD {prose(1)} "] * 4,
+]
+
+
+@st.composite
+def tag_soup(draw):
+    pieces = draw(st.lists(st.sampled_from(PIECES), min_size=10, max_size=80))
+    return "".join(piece.replace("WORD", f"w{index}w") for index, piece in enumerate(pieces))
+
+
+def outline_of(html):
+    return read_outline(parse_html(html).find("body"))
+
+
+def test_blocks_are_runs_of_visible_text():
+    outline = outline_of("<div>a <b>b</b><p>c</p>d<script>e</script><p hidden>f</p>g</div>")
+    assert outline.texts == ["a b", "c", "d g"]
+    assert outline.firsts == [0, 1, 2, 0]
+
+
+def test_wrappers_share_one_row():
+    assert outline_of("<div><div><section><p>a</p></section><p> </p></div></div>").firsts == [0]
+
+
+def test_a_menu_is_one_block_unless_it_holds_the_page():
+    menu = link_list("abcdefgh")
+    assert len(outline_of(f"<nav>{menu}</nav>").texts) == 1
+    assert len(outline_of(f"<nav>{menu}<h1>Title</h1></nav>").texts) == 9
+
+
+def test_words_are_cut_at_case_digits_and_punctuation():
+    keys, kinds, ends = cut_words(["sideBar-2024 NAV_x.", "", "internationalisation"])
+    words = [int(key).to_bytes(8, "little").rstrip(b"\0").decode() for key in keys]
+    assert words == ["side", "bar", "0000", "nav", "x", ".", "", "", "internat", ""]
+    assert ends.tolist() == (kinds == END).nonzero()[0].tolist() == [6, 7, 9]
+
+
+@seeded
+@given(tag_soup())
+def test_tree_sums_agree_with_loops(html):
+    firsts = outline_of(f"start {html}").firsts
+    tree, values = Tree(np.array(firsts)), np.arange(len(firsts)) ** 2
+    for row, first in enumerate(firsts):
+        above = [other for other in range(row, len(firsts)) if firsts[other] <= row]
+        assert tree.parents[row] == (above[1] if len(above) > 1 else row)
+        assert tree.sum_above(values)[row] == values[above].sum()
+        assert tree.sum_below(values)[row] == values[first : row + 1].sum()
+
+
+@seeded
+@given(tag_soup(), st.none() | st.text(), st.none() | st.text())
+def test_exactly_the_blocks_explained_as_kept_are_read(html, title, url):
+    root = parse_html(html)
+    before = etree.tostring(root)
+    verdicts = explain(root, title, url)
+    selection = choose_content(root, title, url)
+    assert etree.tostring(root) == before
+    kept = " ".join(verdict.text for verdict in verdicts if verdict.kept)
+    read = repr(read_blocks(selection, UrlResolver(None)))
+    assert set(re.findall(r"w\d+w", read)) == set(re.findall(r"w\d+w", kept))
+
+
+def test_explain_gives_a_path_a_score_and_a_reason():
+    root = parse_html(article("<p><img src=weir.jpg></p>"))
+    verdicts = explain(root, "The river floods the lower town", None)
+    by_text = {verdict.text: verdict for verdict in verdicts}
+    text, teaser = by_text[prose(2)], by_text["Teaser number 1 about something else"]
+    assert (text.path, text.kept) == ("body > div.page > article > p", True)
+    assert (text.reason, teaser.reason) == ("scored as content", "scored as clutter")
+    assert text.score > 0.5 > teaser.score
+    assert [(verdict.kept, verdict.reason) for verdict in verdicts if not verdict.text] == [
+        (False, "an image outside kept text"),
+        (True, "a figure within kept text"),
+    ]
+
+
+def test_a_page_with_nothing_to_read_has_no_verdicts():
+    assert explain(parse_html("<div></div>"), None, None) == []
