@@ -102,7 +102,7 @@ def describe(outline: Outline, hints: Hints) -> Features:
 
     running = np.zeros((_SUMS, tree.size + 1))
     running[:, blocks + 1] = own
-    running.cumsum(1, out=running)
+    np.add.accumulate(running, 1, out=running)
     before = running.take(tree.firsts, 1)
     sums = running[:, 1:] - before
     title_row = _find_title(sums, marks, int(ends[-2] - ends[-3]) - 1)
@@ -236,7 +236,7 @@ def _compare(
         of_parent,
         from_title,
         (
-            direct / (direct.max() + 1),
+            direct / (direct[direct.argmax()] + 1),
             signatures == signatures.take(tree.previous, mode="clip"),
             signatures == signatures.take(tree.following, mode="clip"),
             tree.is_block,

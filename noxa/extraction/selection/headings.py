@@ -12,6 +12,8 @@ _MAX_HEADING_LENGTH = 300
 # A byline may stand between a heading and its text.
 _BLOCKS_TO_TEXT = 2
 _MIN_PLAIN_TITLE_SCORE = 0.15
+_MIN_SUBTITLE_LENGTH = 35
+_MIN_SUBTITLE_SCORE = 0.05
 _SURE_SCORE = 0.7
 # A line with a year in it is a dateline, which belongs to the metadata.
 _YEAR = re.compile(r"\b(?:19|20)\d\d\b")
@@ -23,6 +25,21 @@ def keep_title(draft: Draft) -> None:
         return
     if draft.outline.marks[row] & mark.HEADING or draft.scores[row] > _MIN_PLAIN_TITLE_SCORE:
         draft.keep(row, Reason.TITLE)
+        _keep_subtitle(draft, row + 1)
+
+
+def _keep_subtitle(draft: Draft, row: int) -> None:
+    """Keep the sentence directly under the title, which sums up the text."""
+    if (
+        row < draft.tree.size
+        and draft.is_text[row]
+        and draft.sizes[row] > _MIN_SUBTITLE_LENGTH
+        and draft.scores[row] > _MIN_SUBTITLE_SCORE
+        and not draft.linked[row]
+        and not _YEAR.search(draft.text_of(row)[-MAX_LABEL_LENGTH:])
+        and not draft.is_clutter(row)
+    ):
+        draft.keep(row, Reason.SUBTITLE)
 
 
 def keep_headings(draft: Draft) -> None:

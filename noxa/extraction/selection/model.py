@@ -31,7 +31,7 @@ NEIGHBOURHOOD = 8
 MAX_DEVIATION = 5
 _VOCABULARY_BITS = 17
 # OpenBLAS shares a larger product among threads, which then spin on the cores of other workers.
-_MAX_PRODUCT = 1 << 18
+_MAX_PRODUCT = 500_000
 
 
 class Vocabulary:
@@ -55,7 +55,12 @@ class Model:
         self._weights = {
             name: weights[name].astype(np.float32) for name in weights if name != "vocabulary"
         }
-        self._rounds = sum(name.startswith("speak") for name in self._weights) // 2
+        self._layers = {
+            layer: (weight, self._weights[f"{layer}.bias"], _MAX_PRODUCT // weight.size // 8 * 8)
+            for name, weight in self._weights.items()
+            if (layer := name.removesuffix(".weight")) != name
+        }
+        self._rounds = sum(name.startswith("speak") for name in self._layers)
 
     @classmethod
     def load(cls, path: Path) -> Model:
@@ -84,17 +89,16 @@ class Model:
         return 0.5 + 0.5 * np.tanh(odds / 2), page_type
 
     def _apply(self, layer: str, values: Floats) -> Floats:
-        weight = self._weights[f"{layer}.weight"]
-        rows = _MAX_PRODUCT // weight.size
+        weight, bias, rows = self._layers[layer]
         if len(values) <= rows:
-            result = values @ weight
+            result: Floats = values.dot(weight)
         else:
             result = np.empty((len(values), weight.shape[1]), np.float32)
             even = len(values) - len(values) % rows
             stacked = (even // rows, rows, -1)
             np.matmul(values[:even].reshape(stacked), weight, out=result[:even].reshape(stacked))
-            np.matmul(values[even:], weight, out=result[even:])
-        result += self._weights[f"{layer}.bias"]
+            values[even:].dot(weight, result[even:])
+        result += bias
         return result
 
     def _inputs(self, features: Features) -> tuple[Floats, Floats]:
@@ -116,11 +120,12 @@ class Model:
 
 
 class Reach:
-    """The stretches of rows that each row listens to: its subtree, and those before and after."""
+    """Whom each row listens to."""
 
     def __init__(self, features: Features) -> None:
         tree = features.tree
         ends = tree.rows + 1
+        # These divide the stretches of rows before it, below it and after it.
         self.bounds = np.array((
             np.maximum(tree.firsts - NEIGHBOURHOOD, 0),
             tree.firsts,
@@ -136,6 +141,14 @@ class Reach:
         self.headings = np.concatenate((headings, (tree.size,))).take(
             headings.searchsorted(tree.firsts) - 1
         )
+        self.relatives = np.array(
+            (tree.parents, tree.previous, tree.following, self.headings)
+        ).T.copy()
+        # With the stretches before, below and after all rows laid end to end: the row's own three,
+        # then the one below its parent and the one below the root.
+        self.stretches = tree.rows[:, None] + np.arange(0, 5 * tree.size, tree.size)
+        self.stretches[:, 3] = tree.parents + tree.size
+        self.stretches[:, 4] = 2 * tree.size - 1
         # The groups of rows that repeat one pattern.
         self.by_kin = features.kin.argsort()
         counts = np.bincount(features.kin)
@@ -167,26 +180,20 @@ def _hear(tree: Tree, reach: Reach, state: Floats, messages: Floats) -> Floats:
     bids *= 4 / np.add.reduce(bids)
     above = tree.sum_above(messages[:, : BID.stop]) / 4
     running = running_sum(messages[:, UP] * reach.volumes).take(reach.bounds, 0)
-    before, below, after = (running[1:] - running[:-1]).astype(np.float32) * reach.scales
+    stretches = (running[1:] - running[:-1]).astype(np.float32)
+    stretches *= reach.scales
+    kin = np.add.reduceat(stretches[1].take(reach.by_kin, 0), reach.kin_starts, 0)
+    kin /= reach.kin_counts[:, None].astype(np.float32)
     across = np.zeros((tree.size + 1, ACROSS.stop - ACROSS.start), np.float32)
     across[:-1] = messages[:, ACROSS]
-    kin = np.add.reduceat(below.take(reach.by_kin, 0), reach.kin_starts, 0)
-    kin /= reach.kin_counts[:, None]
     parts = (
         state,
-        above,
-        before,
-        below,
-        after,
-        below.take(tree.parents, 0),
-        below[-1:].repeat(tree.size, 0),
-        across.take(tree.parents, 0),
-        across.take(tree.previous, 0),
-        across.take(tree.following, 0),
-        across.take(reach.headings, 0),
+        above.astype(np.float32),
+        stretches.reshape(3 * tree.size, -1).take(reach.stretches, 0).reshape(tree.size, -1),
+        across.take(reach.relatives, 0).reshape(tree.size, -1),
         kin.take(reach.kin, 0),
     )
-    return np.concatenate(parts, 1, dtype=np.float32)
+    return np.concatenate(parts, 1)
 
 
 @cache

@@ -25,12 +25,13 @@ from noxa.extraction.tags import class_hides, is_hidden
 WHOLE, OPENING_RUN, FOLLOWING_RUN, INLINE_CONTAINER = range(4)
 
 _RARE_ATTRIBUTES = frozenset({"id", "role", "itemprop", "style", "hidden", "aria-hidden"})
+_MAY_HIDE = frozenset({"noscript", "dialog"})
 _MIN_MENU_LINKS = 6
 _MAX_CHARACTERS_PER_MENU_LINK = 60
 # Each try reads a whole subtree, so tries that fail are rationed to keep the walk linear.
 _FAILED_MENU_TRIES = 12
 
-_MenuCounts = etree.XPath("count(.//a)")
+_COUNT_LINKS = etree.XPath("count(.//a)")
 
 
 class Outline(Struct):
@@ -97,11 +98,11 @@ def read_outline(body: Element) -> Outline:
                 if not _RARE_ATTRIBUTES.isdisjoint(attributes):
                     mark, extra_label = _read_rare_attributes(element, attributes, mark)
                     extra_name = numbers.setdefault(extra_label, len(numbers))
-            if mark >= BLOCK or label is not tag or tag == "noscript":
+            if mark >= BLOCK or label is not tag or tag in _MAY_HIDE:
                 name = numbers.get(label, 0)
                 if not name:
                     name = numbers[label] = len(numbers)
-                    if tag == "noscript" or (label is not tag and class_hides(classes)):
+                    if tag in _MAY_HIDE or (label is not tag and class_hides(classes)):
                         hiding.add(name)
                 if name in hiding and is_hidden(element):
                     mark = UNSEEN
@@ -210,7 +211,7 @@ def _read_menu(element: Element) -> tuple[str, int] | tuple[()] | None:
     Menus are much of a page and are kept or dropped whole, so each is read as one block.
     Empty for an element with few links; None for one that holds something besides.
     """
-    links = int(_MenuCounts(element))
+    links = int(_COUNT_LINKS(element))
     if links < _MIN_MENU_LINKS:
         return ()
     if next(element.iter("h1", "main", "article", "pre"), None) is not None:

@@ -66,6 +66,19 @@ def drop_link_bars(draft: Draft) -> None:
             draft.drop(row, Reason.MARKED)
 
 
+def drop_menus_above_title(draft: Draft) -> None:
+    title, kept_sizes = draft.title_row, draft.kept_sizes()
+    if title < 0:
+        return
+    for row in kept_sizes[: draft.outline.firsts[title]].nonzero()[0].tolist():
+        is_menu = (
+            draft.outline.marks[row] & mark.LIST
+            and draft.linked[row] > _NEARLY_ALL * draft.sizes[row]
+        )
+        if is_menu and kept_sizes[row] < _LITTLE * kept_sizes[-1]:
+            draft.drop(row, Reason.MENU)
+
+
 def keep_small_page(draft: Draft) -> None:
     """On a page of a few lines there is too little to go on, and too little to gain."""
     root = draft.tree.size - 1
@@ -171,6 +184,7 @@ RULES = (
     keep_likely,
     keep_prose_when_unsure,
     drop_link_bars,
+    drop_menus_above_title,
     keep_small_page,
     keep_title,
     keep_bare_main,

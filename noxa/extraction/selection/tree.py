@@ -19,13 +19,14 @@ class Tree:
         self.rows = rows = np.arange(size)
         self.is_block = firsts == rows
         # How many subtrees have begun at each row, which counts those that have ended too.
-        self._begun = np.bincount(firsts, minlength=size).cumsum()
+        self._begun = np.add.accumulate(np.bincount(firsts, minlength=size))
         self.depths = self._begun - rows - 1
         self._by_first = firsts.argsort(kind="stable")
 
         # A row's parent is the next row one level up.
         keys = self.depths * size + rows
-        in_levels = np.sort(keys)
+        in_levels = keys.copy()
+        in_levels.sort()
         self.parents = in_levels.take(in_levels.searchsorted(keys - size)) % size
         # Siblings, or `size` where there is none.
         has_previous = firsts != firsts.take(self.parents)
