@@ -12,7 +12,8 @@ WEB_SCHEMES = ("http://", "https://")
 _SCHEME = re.compile(
     r"[a-z][a-z0-9+.-]*://|(about|data|file|javascript|mailto|tel):(?!\d+\b)", re.I
 )
-_USER_INFO = re.compile(r"([a-z][a-z0-9+.-]*://)([^/?#]*)@", re.I)
+# The second form is a password with an unescaped "/", "?" or "#", which no port could be.
+_USER_INFO = re.compile(r"([a-z][a-z0-9+.-]*://)([^/?#]*|[^/?#:\[]*:(?!\d*[/?#])[^@]*)@", re.I)
 _ESCAPE = re.compile(r"%[0-9a-fA-F]{2}")
 _UNRESERVED = re.compile(r"[A-Za-z0-9._~-]")
 _TRACKING_PARAMETERS = frozenset(
@@ -71,6 +72,10 @@ def duplicate_key(url: str) -> str:
     # The sort is stable, since the order of a repeated name's values may matter.
     parameters = sorted(filter(_identifies_page, query.split("&")), key=_parameter_name)
     return f"{path}?{'&'.join(parameters)}" if parameters else path
+
+
+def is_same_page(url: str, other: str) -> bool:
+    return url == other or duplicate_key(url) == duplicate_key(other)
 
 
 def _normal_escape(match: re.Match[str]) -> str:

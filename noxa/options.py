@@ -30,7 +30,7 @@ Browser = Literal[
     "firefox135",
     "firefox133",
 ]
-Positive = Annotated[int, Meta(ge=1)]
+Positive = Annotated[int, Meta(ge=1, le=2**62)]
 
 
 class Options(Struct, frozen=True, kw_only=True):
@@ -44,7 +44,7 @@ class Options(Struct, frozen=True, kw_only=True):
     chunks: bool = False
     chunk_size: Annotated[int, Meta(ge=100)] = 2000
 
-    depth: Annotated[int, Meta(ge=0)] = 2
+    depth: Annotated[int, Meta(ge=0, le=2**31)] = 2
     max_pages: Positive | None = None
     sitemap: bool = False
     include_paths: tuple[str, ...] = ()

@@ -28,6 +28,8 @@ def make_app(broker: str) -> Celery:
 
     if not broker.startswith(("redis://", "rediss://")):
         raise UsageError("`broker` must be a Redis URL, as in redis://host:6379/0.")
+    if any(mark in broker.partition("//")[2].rpartition("@")[0] for mark in "/?#"):
+        raise UsageError("Percent-encode the password in `broker`: write / as %2F.")
     app = Celery("noxa", broker=broker, backend=broker, set_as_current=False)
     timeouts = {"socket_connect_timeout": _CONNECT_SECONDS, "socket_timeout": 6 * _CONNECT_SECONDS}
     app.conf.update(

@@ -5,9 +5,11 @@ from __future__ import annotations
 import os
 import signal
 import socket
+import warnings
 from typing import Any
 
 import msgspec
+from celery.exceptions import SecurityWarning
 from msgspec.structs import replace
 
 from noxa.cluster.broker import TASK_NAME, check_reachable, make_app
@@ -41,6 +43,7 @@ def serve(broker: str, workers: int | None, process: CrawlerProcess, quiet: bool
     signal.signal(signal.SIGTERM, signal.SIG_DFL)
     # It refuses root only because of pickle, which is switched off.
     os.environ["C_FORCE_ROOT"] = "1"
+    warnings.simplefilter("ignore", SecurityWarning)
     worker = app.Worker(
         hostname=name,
         pool="threads",

@@ -92,7 +92,7 @@ class BrowserDownloadHandler(BaseDownloadHandler):
             from scrapy_impersonate.parser import CurlOptionsParser
 
             request = request.copy()
-            options |= CurlOptionsParser(request).as_dict()
+            options |= CurlOptionsParser(request).as_dict()  # type: ignore[no-untyped-call]
         arguments: dict[str, Any] = {
             "impersonate": meta.get("impersonate", "chrome"),
             "proxy": meta.get("proxy"),

@@ -30,6 +30,8 @@ class Hop:
     # Stop at the headers of an image, a video or an archive.
     refuses_assets: bool = False
     after_challenge: bool = False
+    # In place of the run's limit.
+    max_size: int | None = None
 
     is_private: bool = False
     # "host:port:addresses", as vetted by the guard.
@@ -46,6 +48,7 @@ class Hop:
             self.is_service,
             self.refuses_assets,
             self.after_challenge,
+            self.max_size,
         )
 
 

@@ -99,6 +99,10 @@ class Frontier:
         return self.is_full and not self._unsettled and self.turns.queued > 0
 
     @property
+    def waiting(self) -> int:
+        return self.turns.queued + self._unsettled
+
+    @property
     def follows_links(self) -> bool:
         return self._scope is not None
 
@@ -156,7 +160,7 @@ class Frontier:
 
     def claim(self, visit: Visit) -> bool:
         """Whether this visit is the one that delivers its page. Two URLs may lead to one."""
-        if not self._scope or _has_failed(visit):
+        if not self._scope or not visit.has_landed:
             return True
         if self.has_page(visit.url):
             return False
@@ -171,12 +175,11 @@ class Frontier:
             self._execute("DELETE FROM urls WHERE id = ?", (entry.id,))
             return
         depth = self.depth_of(entry)
-        links = self._scope.same_origin(visit.links, visit.url) if visit.links else []
-        if _has_failed(visit):
-            self._finish("id", entry.id, State.FAILED, visit, links)
+        if visit.has_landed:
+            depth = self._land(entry, visit, depth, delivered)
         else:
-            depth = self._land(entry, visit, depth, links, delivered)
-        self.add_links(links, depth + 1, visit.is_private)
+            self._finish("id", entry.id, State.FAILED, visit)
+        self.add_links(visit.links, depth + 1, visit.is_private)
 
     def unmapped_sites(self) -> list[tuple[str, bool]]:
         """The origins that start URLs led to, whose sitemaps have not been read."""
@@ -191,9 +194,7 @@ class Frontier:
         self._scope.follow_to(origin_of(url))
         self._execute("INSERT OR IGNORE INTO sites VALUES (?, ?, 0)", (origin_of(url), is_private))
 
-    def _land(
-        self, entry: Entry, visit: Visit, depth: int, links: list[str], delivered: bool
-    ) -> int:
+    def _land(self, entry: Entry, visit: Visit, depth: int, delivered: bool) -> int:
         """The page belongs to the row of the URL that the visit ended at. Returns its depth."""
         key = duplicate_key(visit.url)
         if visit.url != entry.url:
@@ -209,15 +210,13 @@ class Frontier:
             self._claimed.discard(key)
             if state == State.QUEUED:
                 self.turns.add(host, -1)
-            self._finish("key", key, State.DONE, visit, links)
+            self._finish("key", key, State.DONE, visit)
         return int(depth)
 
-    def _finish(
-        self, column: str, value: str | int, state: State, visit: Visit, links: list[str]
-    ) -> None:
+    def _finish(self, column: str, value: str | int, state: State, visit: Visit) -> None:
         self._execute(
             f"UPDATE urls SET state = ?, private = ?, links = ? WHERE {column} = ? AND state != 2",
-            (state, visit.is_private, "\n".join(links), value),
+            (state, visit.is_private, "\n".join(visit.links), value),
         )
 
     def _reach(
@@ -250,8 +249,3 @@ class Frontier:
         if inserted:
             self.turns.add(host)
         return bool(inserted)
-
-
-def _has_failed(visit: Visit) -> bool:
-    """A failure belongs to the URL that was linked, wherever its redirects led."""
-    return visit.page is not None and not visit.page.ok

@@ -7,28 +7,23 @@ a kill at any moment loses no change.
 from __future__ import annotations
 
 import sqlite3
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from typing import Any
 
 import msgspec
 from msgspec.structs import replace
 
-from noxa.addresses import duplicate_key, request_url, split_user_info, with_scheme
+from noxa.addresses import duplicate_key, request_url
 from noxa.errors import UsageError
-from noxa.extraction.diff import same_content
-from noxa.frontier.records import Entry, Visit
+from noxa.frontier import changes
+from noxa.frontier.definition import check_same, definition_of
+from noxa.frontier.records import GONE_STATUSES, Entry, Known, Visit
 from noxa.options import Options
 from noxa.page import Change, Page
 
-# What decides which pages a job has and what they hold. Credentials are not among them.
-_DEFINING_OPTIONS = (
-    "depth sitemap include_paths exclude_paths ignore_robots mode include exclude "
-    "only_main_content summarize sentences extract_prompt extract_json"
-).split()
-_GONE_STATUSES = (404, 410)
-# Stored pages whose URL was not linked, or now redirects to another page.
-_UNREACHED = """FROM pages LEFT JOIN urls USING (key)
-    WHERE urls.id IS NULL OR (urls.state = 4 AND urls.landed IS NOT NULL)"""
+# Stored pages that this pass has neither found nor failed to read.
+_UNREACHED = """FROM pages WHERE key NOT IN (SELECT key FROM kept)
+    AND NOT EXISTS (SELECT 1 FROM urls WHERE urls.key = pages.key AND state = 2)"""
 _decode_page = msgspec.json.Decoder(Page).decode
 
 
@@ -37,14 +32,16 @@ class Job:
         self._database = database
         self._execute = database.execute
         self._is_sync = options.sync
-        definition = _definition(urls, options)
+        # Reviewed as removed, but not yet recorded.
+        self._removing: set[str] = set()
+        definition = definition_of(urls, options)
         row = self._execute("SELECT definition, pass, delivered FROM job").fetchone()
         if row is None:
             row = (_json(definition), 1, False)
-            self._execute("INSERT INTO job VALUES (?, ?, ?, 0)", row)
+            self._execute("INSERT INTO job (definition, pass, delivered) VALUES (?, ?, ?)", row)
         stored, self._pass, delivered = row
-        _check_same(msgspec.json.decode(stored), definition, options)
-        if delivered and self._execute("SELECT 1 FROM pages LIMIT 1").fetchone() is None:
+        check_same(msgspec.json.decode(stored), definition, options)
+        if delivered and self._value("SELECT 1 FROM pages LIMIT 1") is None:
             # The site was down, say. Replaying that for ever would help nobody.
             self._begin_pass(1)
         elif delivered and self._is_sync:
@@ -70,87 +67,87 @@ class Job:
         ):
             yield replace(_decode_page(stored), change=change), bool(named)
 
-    def add_validators(self, entry: Entry) -> None:
-        if self._pass > 1 and (url := request_url(entry.url)):
-            query = "SELECT etag, last_modified FROM pages WHERE key = ?"
-            row = self._execute(query, (duplicate_key(url),)).fetchone()
-            entry.etag, entry.last_modified = row or (None, None)
+    def known(self, entry: Entry) -> Known | None:
+        if self._pass == 1:
+            return None
+        query = "SELECT url, etag, last_modified FROM pages WHERE key = ?"
+        row = self._execute(query, (self._last_landing(entry),)).fetchone()
+        return Known(*row) if row else None
 
-    def review(self, visit: Visit) -> Page | None:
+    def review(self, entry: Entry, visit: Visit) -> Page | None:
         """The page to publish for a visit, or None if it has not changed.
 
-        A page that could not be read anew gets the links that it had last time.
+        Where a stored page could not be read anew, the visit gets the links that it had.
         """
-        page, key = visit.page, duplicate_key(visit.url)
+        page = visit.page
         if self._pass == 1:
             return replace(page, change="added") if page and page.ok and self._is_sync else page
-        if page is None or not (page.ok or page.http_status in _GONE_STATUSES):
-            row = self._execute("SELECT links FROM pages WHERE key = ?", (key,)).fetchone()
-            visit.links = [*visit.links, *(row[0].split("\n") if row and row[0] else ())]
-            return page
-        row = self._execute("SELECT page FROM pages WHERE key = ?", (key,)).fetchone()
-        if row is None and not page.ok:
-            return page
-        if row is None:
-            # After a redirect, the linked URL may be that of a stored page which is now removed.
-            linked = duplicate_key(request_url(page.url or "") or "")
-            if self._execute("SELECT 1 FROM pages WHERE key = ?", (linked,)).fetchone():
-                page.url = visit.url
-            return replace(page, change="added")
-        old = _decode_page(row[0])
-        if not page.ok:
-            return _removal(old, page)
-        # A page keeps the URL it was first delivered under, whichever link led to it this time.
-        page.url = old.url
-        is_whole = not (old.llm and old.llm.error)
-        return None if is_whole and same_content(old, page) else _change(old, page)
+        if page and page.ok:
+            return self._compare(entry, visit, page)
+        if page and (key := self._gone_key(entry, visit)) and key not in self._removing:
+            self._removing.add(key)
+            return changes.removed(self._stored(key), page)
+        for key in self._kept_keys(entry, visit):
+            query = "SELECT links, private FROM pages WHERE key = ?"
+            links, private = self._execute(query, (key,)).fetchone()
+            visit.links, visit.is_private = [*visit.links, *links.splitlines()], bool(private)
+        return page
 
     def record(self, entry: Entry, visit: Visit, published: Page | None) -> None:
         """Store the outcome of `review`. The caller commits it together with the links."""
-        key, page = duplicate_key(visit.url), visit.page
-        row = (visit.etag, visit.last_modified, "\n".join(visit.links), key)
-        if page is None:
-            return
-        if published is None:
-            query = "UPDATE pages SET etag = ?, last_modified = ?, links = ? WHERE key = ?"
-            self._execute(query, row)
-        elif page.ok:
-            page.llm = published.llm
-            # Without validators the next sync reads the page again, and repeats the failed step.
-            self._execute(
-                "INSERT OR REPLACE INTO pages (etag, last_modified, links, key, page) "
-                "VALUES (?, ?, ?, ?, ?)",
-                (*((None, None, *row[2:]) if page.llm and page.llm.error else row), _json(page)),
-            )
-            change = published.change or "added"
-            self._add_result(key, change, published if change == "changed" else None)
-        elif published.change == "removed":
-            self._remove(key, published, entry.is_named)
-        else:
-            self._add_result(key, None, page, entry.is_named)
-            # A page that fails is still reached, under the URL that it is stored by.
-            self._execute(
-                "INSERT OR IGNORE INTO urls (key, url, host, depth, state, links) "
-                "SELECT key, key, '', ?, 4, links FROM pages WHERE key = ?",
-                (entry.depth, key),
-            )
-        if not page.ok and (visit.is_inconclusive or entry.is_named):
+        page = visit.page
+        if page and page.ok:
+            self._store(visit, page, published)
+        elif published and published.change == "removed":
+            self._remove(duplicate_key(published.metadata.url or ""), published, entry.is_named)
+        elif page:
+            kept = self._kept_keys(entry, visit)
+            self._database.executemany("INSERT OR IGNORE INTO kept VALUES (?)", zip(kept))
+            self._add_result(kept[0] if kept else _key_of(entry), None, page, entry.is_named)
+        if page and not page.ok and (visit.is_inconclusive or entry.is_named):
             self.note_gap()
+
+    def record_way(self, entry: Entry, visit: Visit) -> None:
+        """Remember where a URL led, also when another URL delivers that page."""
+        if entry.is_named and visit.is_detour:
+            self._execute("UPDATE job SET has_detour = 1")
+        if not visit.has_landed or (visit.page and not visit.page.ok):
+            return
+        key, landed = _key_of(entry), duplicate_key(visit.url)
+        if key != landed:
+            self._execute("INSERT OR REPLACE INTO redirects VALUES (?, ?)", (key, landed))
+        elif self._pass > 1:
+            self._execute("DELETE FROM redirects WHERE key = ?", (key,))
+
+    def sitemaps(self, origin: str) -> list[str]:
+        """Those that the site had, which a pass must read or find gone to be complete."""
+        return [
+            url for (url,) in self._execute("SELECT url FROM sitemaps WHERE origin = ?", [origin])
+        ]
+
+    def record_sitemaps(self, origin: str, urls: Iterable[str]) -> None:
+        self._execute("DELETE FROM sitemaps WHERE origin = ?", (origin,))
+        rows = ((url, origin) for url in urls)
+        self._database.executemany("INSERT OR REPLACE INTO sitemaps VALUES (?, ?)", rows)
 
     def note_gap(self) -> None:
         """Part of the site went unseen, so an absent page may still exist."""
         self._execute("UPDATE job SET has_gaps = 1")
 
     def count_unreached(self) -> int:
-        return int(self._execute(f"SELECT count(*) {_UNREACHED}").fetchone()[0])
+        return int(self._value(f"SELECT count(*) {_UNREACHED}"))
 
     def unreached(self) -> Iterator[Page]:
         """Remove the pages that the pass did not come to, unless it has gaps."""
-        if self._execute("SELECT has_gaps FROM job").fetchone()[0]:
+        keys = [key for (key,) in self._execute(f"SELECT key {_UNREACHED}")]
+        # Such as a maintenance page, which stands in for the site for a while.
+        is_stand_in = self._value("SELECT has_detour FROM job") and 2 * len(keys) > self._value(
+            "SELECT count(*) FROM pages"
+        )
+        if is_stand_in or self._value("SELECT has_gaps FROM job"):
             return
-        for (key,) in self._execute(f"SELECT key {_UNREACHED}").fetchall():
-            (stored,) = self._execute("SELECT page FROM pages WHERE key = ?", (key,)).fetchone()
-            page = _removal(_decode_page(stored), None)
+        for key in keys:
+            page = changes.removed(self._stored(key))
             self._remove(key, page)
             self.commit()
             yield page
@@ -164,12 +161,71 @@ class Job:
 
     def _begin_pass(self, number: int) -> None:
         self._pass = number
-        self._execute("UPDATE job SET pass = ?, delivered = 0, has_gaps = 0", (number,))
-        for table in ("urls", "sites", "results"):
+        self._execute(
+            "UPDATE job SET pass = ?, delivered = 0, has_gaps = 0, has_detour = 0", [number]
+        )
+        for table in ("urls", "sites", "results", "kept"):
             self._execute(f"DELETE FROM {table}")
+
+    def _compare(self, entry: Entry, visit: Visit, page: Page) -> Page | None:
+        key = duplicate_key(visit.url)
+        if not self._has(key):
+            # After a redirect, the linked URL may be that of a stored page which is now removed.
+            if self._has(_key_of(entry)):
+                page.url = visit.url
+            return replace(page, change="added")
+        old = self._stored(key)
+        # A page keeps the URLs it was first delivered under, whichever link led to it this time.
+        page.url, page.metadata.url = old.url, old.metadata.url
+        return None if changes.is_unchanged(old, page) else changes.changed(old, page)
+
+    def _store(self, visit: Visit, page: Page, published: Page | None) -> None:
+        key = duplicate_key(visit.url)
+        page.llm = published.llm if published else None
+        # Without validators the next sync reads the page again, and repeats a failed LLM step.
+        validators = (
+            (None, None) if page.llm and page.llm.error else (visit.etag, visit.last_modified)
+        )
+        row = (*validators, visit.is_private, "\n".join(visit.links), key)
+        if published is None:
+            columns = "etag = ?, last_modified = ?, private = ?, links = ?"
+            self._execute(f"UPDATE pages SET {columns} WHERE key = ?", row)
+            return
+        self._execute(
+            "INSERT OR REPLACE INTO pages (etag, last_modified, private, links, key, url, page) "
+            "VALUES (?, ?, ?, ?, ?, ?, ?)",
+            (*row, page.metadata.url, _json(page)),
+        )
+        change = published.change or "added"
+        self._add_result(key, change, published if change == "changed" else None)
+
+    def _last_landing(self, entry: Entry) -> str:
+        key = _key_of(entry)
+        return str(self._value("SELECT landed FROM redirects WHERE key = ?", key) or key)
+
+    def _gone_key(self, entry: Entry, visit: Visit) -> str | None:
+        if not visit.page or visit.page.http_status not in GONE_STATUSES:
+            return None
+        return next(filter(self._has, (_key_of(entry), duplicate_key(visit.url))), None)
+
+    def _kept_keys(self, entry: Entry, visit: Visit) -> list[str]:
+        """The stored pages that a visit which brought no new content stands for."""
+        keys = [duplicate_key(visit.url)]
+        if self._pass == 1 or (visit.page and visit.page.http_status in GONE_STATUSES):
+            return []
+        if visit.page:
+            keys = [self._last_landing(entry), *keys]
+        return list(filter(self._has, dict.fromkeys(keys)))
+
+    def _has(self, key: str) -> bool:
+        return self._value("SELECT 1 FROM pages WHERE key = ?", key) is not None
+
+    def _stored(self, key: str) -> Page:
+        return _decode_page(self._value("SELECT page FROM pages WHERE key = ?", key))
 
     def _remove(self, key: str, removal: Page, is_named: bool = False) -> None:
         self._execute("DELETE FROM pages WHERE key = ?", (key,))
+        self._removing.discard(key)
         self._add_result(key, "removed", removal, is_named)
 
     def _add_result(
@@ -179,56 +235,13 @@ class Job:
             "INSERT INTO results VALUES (?, ?, ?, ?)", (key, change, is_named, page and _json(page))
         )
 
-
-def _change(old: Page, new: Page) -> Page:
-    content = new.content
-    if content.chunks is not None:
-        before = dict.fromkeys(chunk.id for chunk in old.content.chunks or ())
-        after = {chunk.id for chunk in content.chunks}
-        content = replace(
-            content,
-            chunks=[chunk for chunk in content.chunks if chunk.id not in before],
-            deleted_chunk_ids=[chunk_id for chunk_id in before if chunk_id not in after],
-        )
-    return replace(new, content=content, change="changed")
+    def _value(self, query: str, *parameters: object) -> Any:
+        row = self._execute(query, parameters).fetchone()
+        return row and row[0]
 
 
-def _removal(old: Page, failure: Page | None) -> Page:
-    page = Page.without_content(old.url, "empty", "The site no longer leads to this page.")
-    if failure:
-        page = replace(failure, url=old.url, content=page.content)
-    page.metadata, page.depth, page.change = old.metadata, old.depth, "removed"
-    if old.content.chunks is not None:
-        page.content.chunks = []
-        page.content.deleted_chunk_ids = [chunk.id for chunk in old.content.chunks]
-    return page
-
-
-def _definition(urls: list[str], options: Options) -> dict[str, Any]:
-    bare = (split_user_info(with_scheme(url))[0] for url in urls)
-    has_chunks = options.chunks or options.format == "chunks"
-    definition = {name: getattr(options, name) for name in _DEFINING_OPTIONS} | {
-        "urls": sorted({request_url(url) or url for url in bare}),
-        "format": options.format if options.format in ("html", "llm") else None,
-        "chunk_size": options.chunk_size if has_chunks else None,
-    }
-    plain: dict[str, Any] = msgspec.json.decode(_json(definition))
-    return plain
-
-
-def _check_same(stored: dict[str, Any], given: dict[str, Any], options: Options) -> None:
-    for name, value in stored.items():
-        if given[name] == value:
-            continue
-        what = "other start URLs" if name == "urls" else f"another `{name}`"
-        if name in ("format", "chunk_size"):
-            chunk_size = stored["chunk_size"]
-            what = "another `format`"
-            value = f"chunks of {chunk_size}" if chunk_size else stored["format"] or "markdown"
-        raise UsageError(
-            f"The job in {options.job} was made with {what}: {_json(value)}. "
-            "Give the same again, or use a new folder."
-        )
+def _key_of(entry: Entry) -> str:
+    return duplicate_key(request_url(entry.url) or entry.url if entry.is_named else entry.url)
 
 
 def _json(value: Any) -> str:

@@ -26,15 +26,21 @@ CREATE TABLE job (
     definition TEXT NOT NULL,
     pass INTEGER NOT NULL,
     delivered INTEGER NOT NULL,
-    has_gaps INTEGER NOT NULL
+    has_gaps INTEGER NOT NULL DEFAULT 0,
+    has_detour INTEGER NOT NULL DEFAULT 0
 );
 CREATE TABLE pages (
     key TEXT NOT NULL UNIQUE,
+    url TEXT NOT NULL,
     etag TEXT,
     last_modified TEXT,
+    private INTEGER NOT NULL,
     links TEXT NOT NULL,
     page TEXT NOT NULL
 );
+CREATE TABLE redirects (key TEXT PRIMARY KEY, landed TEXT NOT NULL) WITHOUT ROWID;
+CREATE TABLE sitemaps (url TEXT PRIMARY KEY, origin TEXT NOT NULL) WITHOUT ROWID;
+CREATE TABLE kept (key TEXT PRIMARY KEY) WITHOUT ROWID;
 CREATE TABLE results (
     key TEXT NOT NULL,
     change TEXT,

@@ -8,6 +8,16 @@ from msgspec import Struct
 
 from noxa.page import Outcome, Page
 
+GONE_STATUSES = (404, 410)
+
+
+class Known(Struct):
+    """The stored page that a URL led to last time."""
+
+    url: str
+    etag: str | None
+    last_modified: str | None
+
 
 class Entry(Struct):
     """A URL to visit."""
@@ -18,9 +28,7 @@ class Entry(Struct):
     depth: int = 0
     is_named: bool = False
     may_be_private: bool = False
-    # From the last visit, in a sync.
-    etag: str | None = None
-    last_modified: str | None = None
+    known: Known | None = None
 
 
 class Visit(Struct):
@@ -32,11 +40,17 @@ class Visit(Struct):
     page: Page | None
     links: list[str] = []
     is_private: bool = False
-    is_not_modified: bool = False
+    # One of its redirects was a temporary one.
+    is_detour: bool = False
     # The failure says nothing about the page, which may well be there next time.
     is_inconclusive: bool = False
     etag: str | None = None
     last_modified: str | None = None
+
+    @property
+    def has_landed(self) -> bool:
+        """Whether a page is at `url`, even an empty one. Otherwise the linked URL has failed."""
+        return self.page is None or self.page.outcome in ("ok", "empty", "needs_js")
 
 
 class RobotsFile(Struct):

@@ -33,13 +33,15 @@ class Scope:
         return not is_asset_url(url) and self.allows_path(url)
 
     def allows_path(self, url: str) -> bool:
-        if not (self._included or self._excluded):
-            return True
-        target = unquote(url[len(origin_of(url)) - 1 :])
-        forms = (target, target.partition("?")[0])
-        if self._excluded and any(map(self._excluded.match, forms)):
-            return False
-        return not self._included or any(map(self._included.match, forms))
+        return not self.excludes(url) and (not self._included or _matches(self._included, url))
+
+    def excludes(self, url: str) -> bool:
+        return self._excluded is not None and _matches(self._excluded, url)
+
+
+def _matches(globs: re.Pattern[str], url: str) -> bool:
+    target = unquote(url[len(origin_of(url)) - 1 :])
+    return bool(globs.match(target) or globs.match(target.partition("?")[0]))
 
 
 def _any_of(globs: Iterable[str]) -> re.Pattern[str] | None:

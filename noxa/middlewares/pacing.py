@@ -25,6 +25,9 @@ _FIRST_PAUSE_SECONDS = 0.25
 _LONGEST_PAUSE_SECONDS = 8.0
 # Once a host has done nothing but refuse for this long, its pauses are no longer waited out.
 _PATIENCE_SECONDS = 150
+# One URL may send us away for an hour; this many in a row speak for the host.
+_DISMISSALS_TO_STOP = 3
+_TIMEOUTS_TO_STOP = 24
 
 
 class Gate:
@@ -41,16 +44,13 @@ class Gate:
         self._paused_until = 0.0
         self._last_refusal = 0.0
         self._refusals = 0
+        self._dismissals = 0
+        self._timeouts = 0
         self._refusing_since: float | None = None
 
     @property
     def seconds_to_wait(self) -> float:
         return max(self._paused_until, self._last_start + self.delay) - time.monotonic()
-
-    @property
-    def _is_hopeless(self) -> bool:
-        since = self._refusing_since
-        return since is not None and time.monotonic() - since > _PATIENCE_SECONDS
 
     @property
     def is_idle(self) -> bool:
@@ -67,13 +67,19 @@ class Gate:
         self._admit()
 
     def succeeded(self) -> None:
-        self._refusals, self._refusing_since = 0, None
+        self._refusals = self._dismissals = self._timeouts = 0
+        self._refusing_since = None
+        # A reply that was under way must not leave the queue waiting out an hour's pause.
+        self._paused_until = min(self._paused_until, time.monotonic() + limits.MAX_WAIT_SECONDS)
         self._allowed = min(self._concurrency, self._allowed + 1 / self._allowed)
 
     def refused(self, status: int, started: float, asked: float | None, is_retry: bool) -> None:
         now = time.monotonic()
         self._refusing_since = self._refusing_since or now
-        pause = asked if asked is not None and asked <= limits.MAX_WAIT_SECONDS else 0
+        pause = asked or 0
+        if pause > limits.MAX_WAIT_SECONDS:
+            self._dismissals += 1
+            pause = pause if self._dismissals >= _DISMISSALS_TO_STOP else 0
         # Requests that were already under way tell nothing new, and one broken URL little.
         if started >= self._last_refusal and (status == 429 or not is_retry):
             self._last_refusal = now
@@ -84,18 +90,30 @@ class Gate:
                 self._allowed = max(1.0, self._allowed / 2)
         self._paused_until = max(self._paused_until, now + pause)
 
+    def timed_out(self) -> None:
+        self._refusing_since = self._refusing_since or time.monotonic()
+        self._timeouts += 1
+        if self._timeouts >= _TIMEOUTS_TO_STOP and self._why_hopeless():
+            self._paused_until = time.monotonic() + _LONGEST_PAUSE_SECONDS
+
+    def _why_hopeless(self) -> str | None:
+        if self._dismissals >= _DISMISSALS_TO_STOP:
+            return f"the host keeps asking to wait longer than {limits.MAX_WAIT_SECONDS:g} s"
+        since = self._refusing_since
+        if since is not None and time.monotonic() - since > _PATIENCE_SECONDS:
+            return f"the host has refused or ignored every request for {_PATIENCE_SECONDS} s"
+        return None
+
     def _admit(self) -> None:
         while self._waiting and self._active < int(self._allowed) and not self._timer:
             wait = self.seconds_to_wait
-            if wait > 0 and not self._is_hopeless:
+            cause = self._why_hopeless() if wait > 0 else None
+            if wait > 0 and not cause:
                 self._timer = asyncio.get_running_loop().call_later(wait, self._wake)
             elif (turn := self._waiting.popleft()).done():
                 continue
-            elif wait > 0:
-                reason = (
-                    f"Not requested: the host has refused everything for {_PATIENCE_SECONDS} s."
-                )
-                turn.set_exception(FetchError(reason))
+            elif cause:
+                turn.set_exception(FetchError(f"Not requested: {cause}."))
             else:
                 self._active += 1
                 self._last_start = time.monotonic()
@@ -143,6 +161,9 @@ class PacingMiddleware(Middleware):
         return response
 
     def process_exception(self, request: Request, exception: Exception) -> None:
+        is_timeout = isinstance(exception, FetchError) and exception.kind == "timeout"
+        if is_timeout and request in self._under_way:
+            self._under_way[request][0].timed_out()
         self._release(request)
 
     def _release(self, request: Request) -> None:

@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING
 
 from protego import Protego
 from scrapy import Request
+from w3lib.encoding import html_to_unicode
 
 from noxa import limits
 from noxa.addresses import host_of, origin_of
@@ -33,7 +34,9 @@ class Rules:
 
     def __init__(self, file: RobotsFile, agent: str) -> None:
         self.file = file
-        self._agent = agent
+        # Protego would also obey a group for any part of the name, such as "no".
+        is_addressed = re.search(rf":\s*{re.escape(agent)}\b", file.text, re.I)
+        self._agent = agent if is_addressed or agent != AGENT else "*"
         self._parsed = Protego.parse(file.text)
         self._forbids_something = bool(_ANY_DISALLOW.search(file.text))
 
@@ -91,11 +94,14 @@ class RobotsMiddleware(Middleware):
         if delay > gate.delay and not self.spider.options.ignore_robots:
             gate.delay = delay
             if announce:
-                self.spider.notice(f"{origin}robots.txt asks for {delay:g} s between requests.")
+                capped = f"; noxa waits {delay:g}" if delay < rules.crawl_delay else ""
+                asked = f"{rules.crawl_delay:g} s between requests"
+                self.spider.notice(f"{origin}robots.txt asks for {asked}{capped}.")
 
     async def _fetch(self, origin: str, may_be_private: bool) -> RobotsFile:
+        hop = Hop(may_be_private, max_size=limits.MAX_BODY_BYTES)
         try:
-            reply = await self.spider.fetcher.fetch(f"{origin}robots.txt", Hop(may_be_private))
+            reply = await self.spider.fetcher.fetch(f"{origin}robots.txt", hop)
         except RedirectError:
             return RobotsFile(time.time() + _KEEP_SECONDS)
         except FetchError as error:
@@ -103,9 +109,16 @@ class RobotsMiddleware(Middleware):
         status = reply.response.status
         if status >= 500:
             return _unreachable(origin, f"The server answered {status}.")
-        body = reply.response.body[: limits.MAX_ROBOTS_BYTES] if status < 300 else b""
-        text = body.decode("utf-8-sig", "replace")
+        text = _text_of(reply.response.body) if status < 300 else ""
         return RobotsFile(time.time() + _KEEP_SECONDS, text, reply.hop.is_private)
+
+
+def _text_of(body: bytes) -> str:
+    lines = html_to_unicode("text/plain; charset=utf-8", body[: limits.MAX_ROBOTS_BYTES])[
+        1
+    ].splitlines()
+    # Half of a rule would forbid more than the whole.
+    return "\n".join(lines[:-1] if len(body) > limits.MAX_ROBOTS_BYTES else lines)
 
 
 def _after_failure(origin: str, error: FetchError) -> RobotsFile:

@@ -5,6 +5,7 @@ from __future__ import annotations
 import asyncio
 import random
 from collections.abc import AsyncIterator
+from copy import deepcopy
 from functools import cached_property
 from typing import Any, Protocol, Self, TypeVar
 
@@ -104,6 +105,12 @@ class BaseSpider(Spider):
 
     async def publish(self, page: Page, response: Response | None = None) -> None:
         """Pass a Page through the spider middlewares, the item pipelines and the feeds."""
+        # A job stores the Page as it was, whatever a project's pipelines make of it.
+        item = deepcopy(page) if self.options.job and not self.shared_pool else page
+        await self._process(item, response)
+        page.llm = item.llm
+
+    async def _process(self, page: Page, response: Response | None) -> None:
         scraper = self.crawler.engine.scraper
         if response is None or response.request is None or not scraper.spidermw.middlewares:
             await scraper.start_itemproc_async(page, response=response)

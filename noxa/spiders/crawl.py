@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING, Any, Self
 
 from scrapy.crawler import Crawler
 
+from noxa.errors import UsageError
 from noxa.frontier.frontier import SCHEMA, Frontier, temporary_database
 from noxa.frontier.scope import Scope
 from noxa.frontier.turns import HostTurns
@@ -25,14 +26,20 @@ class NoxaSpider(base.BaseSpider):
     """`scrapy crawl noxa -a url=URL` takes the options of `noxa.crawl` as further arguments."""
 
     name = "noxa"
+    _refusal: UsageError | None
 
     @classmethod
     def from_crawler(cls, crawler: Crawler, *args: Any, **kwargs: Any) -> Self:
         if "order" not in kwargs:
             kwargs = project.spider_arguments(crawler, kwargs)
-        return super().from_crawler(crawler, *args, **kwargs)
+        refusal = kwargs.pop("refusal", None)
+        spider = super().from_crawler(crawler, *args, **kwargs)
+        spider._refusal = refusal
+        return spider
 
     async def run(self) -> Finished:
+        if self._refusal:
+            raise self._refusal
         options = self.options
         async with AsyncExitStack() as stack:
             database, job = await self._open_store(stack)

@@ -64,7 +64,7 @@ class Crawl:
     def _dispatch(self) -> None:
         while entry := self._frontier.take():
             if self._job:
-                self._job.add_validators(entry)
+                entry.known = self._job.known(entry)
             self._tasks.create_task(self._process(entry))
 
     async def _process(self, entry: Entry) -> None:
@@ -75,7 +75,7 @@ class Crawl:
         if page:
             page.depth = frontier.depth_of(entry)
         if job and is_first:
-            page = job.review(visit)
+            page = job.review(entry, visit)
         if page:
             await self._publish(page, response)
         # From here to the commit nothing is awaited, so a page is stored with its links or not.
@@ -86,6 +86,7 @@ class Crawl:
         if job:
             if is_first:
                 job.record(entry, visit, page)
+            job.record_way(entry, visit)
             job.commit()
         del visit, response
         if is_first:
@@ -99,7 +100,7 @@ class Crawl:
             await self._spider.publish(page, response)
 
     async def _report(self, page: Page | None, is_named: bool) -> None:
-        queued = self._frontier.turns.queued
+        queued = self._frontier.waiting
         if page is None:
             await self._send(Withheld(queued))
             return
@@ -117,7 +118,9 @@ class Crawl:
                     self._tasks.create_task(self._seed_from_sitemaps(origin, is_private))
 
     async def _seed_from_sitemaps(self, origin: str, is_private: bool) -> None:
+        job = self._job
         reader = SitemapReader(self._spider, origin, is_private)
+        reader.remember(job.sitemaps(origin) if job else [])
         async with aclosing(reader.batches()) as batches:
             async for entries in batches:
                 urls = (origin + entry.url[len(origin_of(entry.url)) :] for entry in entries)
@@ -126,8 +129,10 @@ class Crawl:
                 await asyncio.sleep(0)
                 if self._frontier.has_enough:
                     return
-        if reader.has_failed and self._job:
-            self._job.note_gap()
+        if job:
+            job.record_sitemaps(origin, reader.roots)
+            if reader.has_failed:
+                job.note_gap()
         if not reader.has_entries and not reader.has_failed:
             self._spider.notice(f"{origin} has no sitemap, so only its links are followed.")
         self._frontier.mark_mapped(origin)

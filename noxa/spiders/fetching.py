@@ -15,13 +15,15 @@ from scrapy.http import Response
 from scrapy.http.request import NO_CALLBACK
 
 from noxa import limits
-from noxa.addresses import has_scheme, host_of, request_url
+from noxa.addresses import has_scheme, host_of, is_same_page, request_url
 from noxa.download.hop import META_KEY, FetchError, Hop
+from noxa.frontier.records import Known
 
 if TYPE_CHECKING:
     from noxa.spiders.base import BaseSpider
 
-_REDIRECT_STATUSES = (301, 302, 303, 307, 308)
+_TEMPORARY_STATUSES = (302, 303, 307)
+_REDIRECT_STATUSES = (301, 308, *_TEMPORARY_STATUSES)
 # Coming back once or twice is how sites set a cookie.
 _MAX_RETURNS = 2
 
@@ -42,6 +44,7 @@ class Trail:
     def __init__(self, url: str, hop: Hop, check: Callable[[str], None] | None = None) -> None:
         self.urls = [url]
         self.hop = hop
+        self.is_detour = False
         self._check = check
 
     @property
@@ -67,18 +70,21 @@ class Fetcher:
         trail = Trail(url, hop)
         return Reply(await self.follow(trail), trail.hop)
 
-    async def follow(self, trail: Trail, headers: dict[str, str] | None = None) -> Response:
-        """The response at the end of the trail. `headers` go with the first hop alone."""
+    async def follow(self, trail: Trail, known: Known | None = None) -> Response:
+        """The response at the end of the trail, which may be a 304 if that is the `known` page."""
         while True:
+            headers = _conditions(known) if known and is_same_page(trail.url, known.url) else None
             response = await self.download(trail.url, trail.hop, headers=headers)
             location = response.headers.get(b"Location")
             if response.status not in _REDIRECT_STATUSES or not location:
                 return response
             trail.go_to(_redirect_target(trail.url, location, response.status))
-            headers = None
+            trail.is_detour |= response.status in _TEMPORARY_STATUSES
 
     async def download(self, url: str, hop: Hop, **arguments: Any) -> Response:
-        meta = {META_KEY: hop, "verbatim_url": True, "download_slot": host_of(url)}
+        meta: dict[str, Any] = {META_KEY: hop, "verbatim_url": True, "download_slot": host_of(url)}
+        if hop.max_size:
+            meta["download_maxsize"] = hop.max_size
         request = Request(url, NO_CALLBACK, meta=meta, dont_filter=True, **arguments)
         try:
             return await self._spider.crawler.engine.download_async(request)
@@ -98,6 +104,11 @@ def checked_url(named: str) -> str:
     if has_scheme(named) and not named.lower().startswith(("http:", "https:")):
         raise FetchError("Only http and https URLs are fetched.", "unsupported")
     raise FetchError("This is not a valid URL.")
+
+
+def _conditions(known: Known) -> dict[str, str]:
+    conditions = {"If-None-Match": known.etag, "If-Modified-Since": known.last_modified}
+    return {name: value for name, value in conditions.items() if value}
 
 
 def _redirect_target(url: str, location: bytes, status: int) -> str:

@@ -20,6 +20,7 @@ from noxa.spiders.sitemaps import SitemapReader
 from noxa.spiders.visiting import LocalVisitor
 
 _SITEMAP_NAME = re.compile(r"\.(xml|txt|gz)$")
+_SITEMAP_START = re.compile(rb"<(urlset|sitemapindex)\b|\A\s*https?://\S+\s")
 _LISTED_SCHEMA = "CREATE TABLE listed (key TEXT PRIMARY KEY) WITHOUT ROWID;"
 _ANY_DEPTH = 2**31
 
@@ -37,40 +38,47 @@ class MapSpider(BaseSpider):
             self.notice(error.as_page(named).failure_line())
             return Finished("the URL failed", named_failures=1)
         with closing(temporary_database(SCHEMA + _LISTED_SCHEMA)) as database:
-            if await self._list_sitemaps(url, database):
+            origin, is_private, is_sitemap = await self._locate(url)
+            reader = SitemapReader(self, origin, is_private)
+            if is_sitemap:
+                reader.name(url)
+            await self._list_sitemaps(reader, database, origin, is_private)
+            if reader.has_entries or (is_sitemap and not reader.has_failed):
                 return self._finished("every sitemap is read")
+            if is_sitemap:
+                return Finished("the URL failed", named_failures=1)
             return await self._follow_links(database)
 
-    async def _list_sitemaps(self, url: str, database: sqlite3.Connection) -> bool:
-        is_sitemap = bool(_SITEMAP_NAME.search(url.partition("?")[0]))
-        origin, is_private = (origin_of(url), True) if is_sitemap else await self._locate(url)
-        reader = SitemapReader(self, origin, is_private)
-        async with aclosing(reader.batches(only=url if is_sitemap else None)) as batches:
-            async for entries in batches:
-                allowed = await self._allowed(entries, origin, is_private)
-                await self._list([entry for entry in allowed if _is_new(entry, database)])
-                if self._is_full:
-                    break
-        return reader.has_entries
-
-    async def _locate(self, url: str) -> tuple[str, bool]:
-        """The origin that the start URL leads to, and whether it may be private."""
+    async def _locate(self, url: str) -> tuple[str, bool, bool]:
+        """The origin that the URL leads to, whether it may be private, and if it is a sitemap."""
+        if _SITEMAP_NAME.search(url.partition("?")[0]):
+            return origin_of(url), True, True
         trail = Trail(url, Hop(True, not self.options.ignore_robots, refuses_assets=True))
         try:
-            await self.fetcher.follow(trail)
+            response = await self.fetcher.follow(trail)
         except FetchError:
             # Its sitemaps may be fine all the same.
-            return origin_of(url), True
-        return origin_of(trail.url), trail.hop.is_private
+            return origin_of(url), True, False
+        if _SITEMAP_START.search(response.body, 0, 1024):
+            return origin_of(trail.url), True, True
+        return origin_of(trail.url), trail.hop.is_private, False
 
-    async def _allowed(
-        self, entries: list[MapEntry], origin: str, is_private: bool
-    ) -> list[MapEntry]:
-        entries = [entry for entry in entries if self._scope.allows_path(entry.url)]
-        if self.options.ignore_robots:
-            return entries
-        rules = await self.middleware(RobotsMiddleware).rules(origin, is_private)
-        return [entry for entry in entries if rules.allows(entry.url)]
+    async def _list_sitemaps(
+        self, reader: SitemapReader, database: sqlite3.Connection, origin: str, is_private: bool
+    ) -> None:
+        robots, disallowed = self.middleware(RobotsMiddleware), 0
+        async with aclosing(reader.batches()) as batches:
+            async for listed in batches:
+                entries = [entry for entry in listed if self._scope.allows_path(entry.url)]
+                if not self.options.ignore_robots:
+                    rules, count = await robots.rules(origin, is_private), len(entries)
+                    entries = [entry for entry in entries if rules.allows(entry.url)]
+                    disallowed += count - len(entries)
+                await self._list([entry for entry in entries if _is_new(entry, database)])
+                if self._is_full:
+                    break
+        if disallowed:
+            self.notice(f"Left out {disallowed:,} URLs that robots.txt disallows.")
 
     async def _follow_links(self, database: sqlite3.Connection) -> Finished:
         frontier = Frontier(database, self.local_turns(), self._scope, _ANY_DEPTH, None)
@@ -90,7 +98,7 @@ class MapSpider(BaseSpider):
         await crawl.run(self.named_urls)
         if crawl.named_failures:
             return Finished("the URL failed", crawl.named_failures)
-        return self._finished("no sitemap, so every link was followed")
+        return self._finished("no sitemap could be read, so every link was followed")
 
     @property
     def _is_full(self) -> bool:

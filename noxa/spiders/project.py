@@ -8,15 +8,32 @@ from typing import Any
 from scrapy.crawler import Crawler
 
 from noxa.errors import UsageError
-from noxa.list_files import read_urls
 from noxa.options import Options
-from noxa.runtime.messages import Aborted, Event, Finished, Notice, Result, Withheld, make_order
+from noxa.runtime.messages import (
+    Aborted,
+    Event,
+    Finished,
+    Notice,
+    Order,
+    Result,
+    Withheld,
+    make_order,
+)
 from noxa.spiders.settings import options_from_project
+from noxa.url_files import read_urls
 
 logger = logging.getLogger("noxa")
 
 
 def spider_arguments(crawler: Crawler, given: dict[str, Any]) -> dict[str, Any]:
+    """A bad argument is raised once the spider runs, where Scrapy logs it without a traceback."""
+    try:
+        return {"order": _order(crawler, given), "sink": _LogSink(crawler)}
+    except UsageError as error:
+        return {"order": Order("crawl", [], Options()), "sink": _LogSink(crawler), "refusal": error}
+
+
+def _order(crawler: Crawler, given: dict[str, Any]) -> Order:
     # Scrapyd adds arguments of its own, which start with an underscore.
     given = {name.replace("-", "_"): v for name, v in given.items() if not name.startswith("_")}
     named = given.pop("url", ())
@@ -28,7 +45,7 @@ def spider_arguments(crawler: Crawler, given: dict[str, Any]) -> dict[str, Any]:
     options = Options.for_command("crawl", given, options_from_project(crawler.settings))
     if "delay" in given:
         crawler.settings.set("DOWNLOAD_DELAY", 0, "cmdline")
-    return {"order": make_order("crawl", urls, options), "sink": _LogSink(crawler)}
+    return make_order("crawl", urls, options)
 
 
 class _LogSink:

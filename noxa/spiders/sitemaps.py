@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import asyncio
 from collections import deque
-from collections.abc import AsyncGenerator
+from collections.abc import AsyncGenerator, Iterable
 from typing import TYPE_CHECKING, NamedTuple
 
 import msgspec
@@ -14,6 +14,8 @@ from noxa import limits
 from noxa.addresses import duplicate_key, host_of, request_url
 from noxa.download.hop import FetchError, Hop
 from noxa.extraction.source import SitemapFile
+from noxa.frontier.records import GONE_STATUSES
+from noxa.middlewares.retry import TRANSIENT_STATUSES
 from noxa.middlewares.robots import RobotsMiddleware
 from noxa.page import MapEntry
 from noxa.pipelines.items import Fetched
@@ -34,6 +36,8 @@ class _Location(NamedTuple):
     level: int = 0
     # Nothing lists it, so its absence is no news, and robots.txt may rule it out.
     is_guess: bool = False
+    # It was there last time, so only its certain absence is no failure.
+    is_remembered: bool = False
 
 
 class SitemapReader:
@@ -42,19 +46,28 @@ class SitemapReader:
     def __init__(self, spider: BaseSpider, origin: str, is_private: bool) -> None:
         self.has_failed = False
         self.has_entries = False
+        # The top-level sitemaps to come back to.
+        self.roots: set[str] = set()
         self._spider = spider
         self._origin = origin
         self._is_private = is_private
-        self._site = _site_of(origin)
+        self._site: str | None = _site_of(origin)
         self._pending: deque[_Location] = deque()
         self._seen: set[str] = set()
         self._foreign = 0
 
-    async def batches(self, only: str | None = None) -> AsyncGenerator[list[MapEntry]]:
-        """`only` is a sitemap to read instead of looking for them."""
-        if only:
-            self._add(_Location(only, self._is_private))
-        elif not await self._discover():
+    def name(self, url: str) -> None:
+        """Read this sitemap, whatever sites it lists, instead of looking for any."""
+        self._site = None
+        self._add(_Location(url, self._is_private))
+
+    def remember(self, urls: Iterable[str]) -> None:
+        for url in urls:
+            self.roots.add(url)
+            self._add(_Location(url, self._is_private, is_remembered=True))
+
+    async def batches(self) -> AsyncGenerator[list[MapEntry]]:
+        if self._site and not await self._discover():
             return
         reading: deque[asyncio.Task[SitemapFile]] = deque()
         try:
@@ -101,7 +114,11 @@ class SitemapReader:
             reply = await self._spider.fetcher.fetch(location.url, hop)
             fetched = Fetched.of(location.url, reply.response, options)
             if fetched.refusal:
-                is_absent = fetched.http_status < 500 and fetched.http_status != 429
+                status = fetched.http_status
+                if location.is_remembered and status in GONE_STATUSES:
+                    self.roots.discard(location.url)
+                    return SitemapFile()
+                is_absent = status < 500 and status not in TRANSIENT_STATUSES
                 return self._unread(location, fetched.refusal.error, is_absent)
             file = await self._spider.pool.run(ReadSitemap(fetched.source, options.max_size))
         except (FetchError, WorkerError) as error:
@@ -109,6 +126,8 @@ class SitemapReader:
             return self._unread(location, str(error), is_absent)
         if file.error:
             self._unread(location, file.error, is_absent=file.is_something_else)
+        if not location.level and (file.children or file.batches):
+            self.roots.add(location.url)
         if file.children and location.level >= limits.MAX_SITEMAP_LEVELS:
             levels = limits.MAX_SITEMAP_LEVELS
             return self._unread(location, f"Its indexes nest deeper than {levels} levels.", False)
@@ -123,8 +142,8 @@ class SitemapReader:
         return SitemapFile()
 
     def _of_this_site(self, entries: list[MapEntry]) -> list[MapEntry]:
-        origin = self._origin
-        own = [e for e in entries if e.url.startswith(origin) or _site_of(e.url) == self._site]
+        prefix = self._origin if self._site else ""
+        own = [e for e in entries if e.url.startswith(prefix) or _site_of(e.url) == self._site]
         self._foreign += len(entries) - len(own)
         self.has_entries |= bool(own)
         return own

@@ -5,9 +5,10 @@ from __future__ import annotations
 from collections.abc import Callable
 from typing import TYPE_CHECKING, Protocol
 
+from msgspec.structs import replace
 from scrapy.http import Response
 
-from noxa.addresses import duplicate_key, origin_of, request_url
+from noxa.addresses import is_same_page, origin_of, request_url
 from noxa.download.headers import header
 from noxa.download.hop import FetchError, Hop
 from noxa.extraction.source import Extraction
@@ -84,46 +85,48 @@ class LocalVisitor:
             return Visit(trail.url, page, [], is_private, is_inconclusive=is_inconclusive), None
 
     async def _read(self, entry: Entry, trail: Trail) -> Visited:
-        conditions = _conditions(entry)
-        response = await self._spider.fetcher.follow(trail, conditions)
-        if response.status == 304 and conditions and len(trail.urls) == 1:
-            return Visit(trail.url, None, [], trail.hop.is_private, is_not_modified=True), None
-        extraction = await self._extract(entry, response)
-        while target := _moved_to(extraction, trail.url):
+        while True:
+            response = await self._spider.fetcher.follow(trail, entry.known)
+            visit = Visit(trail.url, None, [], trail.hop.is_private, trail.is_detour)
+            if entry.known and is_same_page(trail.url, entry.known.url):
+                # Chunk ids and file names must not vary with how the page was linked.
+                visit.url = entry.known.url
+                if response.status == 304:
+                    return visit, None
+            if self._scope and not entry.is_named and not self._scope.allows_path(trail.url):
+                raise _out_of_scope(trail.url)
+            extraction = await self._extract(entry, visit.url, response)
+            if (target := _moved_to(extraction, trail.url)) is None:
+                break
             trail.go_to(target)
-            response = await self._spider.fetcher.follow(trail)
-            extraction = await self._extract(entry, response)
-        visit = Visit(
-            trail.url,
-            extraction.page,
-            extraction.links,
-            trail.hop.is_private,
-            is_inconclusive=_is_inconclusive(extraction.page),
-            etag=header(response.headers, "ETag"),
-            last_modified=header(response.headers, "Last-Modified"),
-        )
+        visit.page, visit.is_inconclusive = extraction.page, _is_inconclusive(extraction.page)
+        if self._scope:
+            visit.links = self._scope.same_origin(extraction.links, visit.url)
+            visit.etag = header(response.headers, "ETag")
+            visit.last_modified = header(response.headers, "Last-Modified")
         return visit, response
 
-    async def _extract(self, entry: Entry, response: Response) -> Extraction:
+    async def _extract(self, entry: Entry, url: str, response: Response) -> Extraction:
         fetched = Fetched.of(entry.url, response, self._spider.options)
+        source = replace(fetched.source, url=url)
         if self._links_only:
-            return await self._spider.extractor.extract(fetched, FindLinks(fetched.source))
-        task = ExtractPage(fetched.source, self._content, with_links=self._scope is not None)
+            return await self._spider.extractor.extract(fetched, FindLinks(source))
+        task = ExtractPage(source, self._content, with_links=self._scope is not None)
         return await self._spider.extractor.extract(fetched, task)
 
     def _check_redirect(self, url: str) -> None:
         assert self._scope
-        if origin_of(url) not in self._scope.origins or not self._scope.allows_path(url):
-            raise FetchError(f"It redirects out of the crawl's scope, to {url}.", "disallowed")
+        # A path that is merely not included may be passed through, as to get a cookie.
+        if origin_of(url) not in self._scope.origins or self._scope.excludes(url):
+            raise _out_of_scope(url)
         if is_asset_url(url):
             raise FetchError(f"It redirects to an asset, {url}.", "unsupported")
         if self._has_page(url):
             raise _AlreadyHave
 
 
-def _conditions(entry: Entry) -> dict[str, str]:
-    known = {"If-None-Match": entry.etag, "If-Modified-Since": entry.last_modified}
-    return {name: value for name, value in known.items() if value}
+def _out_of_scope(url: str) -> FetchError:
+    return FetchError(f"It redirects out of the crawl's scope, to {url}.", "disallowed")
 
 
 def _moved_to(extraction: Extraction, url: str) -> str | None:
@@ -131,10 +134,9 @@ def _moved_to(extraction: Extraction, url: str) -> str | None:
     if not extraction.refresh or page.outcome == "blocked":
         return None
     target = request_url(extraction.refresh)
-    is_signpost = page.metadata.word_count <= _MAX_SIGNPOST_WORDS
-    return (
-        target if target and is_signpost and duplicate_key(target) != duplicate_key(url) else None
-    )
+    if not target or is_same_page(target, url) or (page.ok and is_asset_url(target)):
+        return None
+    return target if page.metadata.word_count <= _MAX_SIGNPOST_WORDS else None
 
 
 def _is_inconclusive(page: Page) -> bool:

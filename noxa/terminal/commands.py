@@ -13,7 +13,6 @@ from noxa.client import brand_or_raise, compare_pages, read_snapshot
 from noxa.errors import NoxaError, UsageError
 from noxa.extraction.source import Source
 from noxa.limits import MAX_BODY_BYTES, too_large
-from noxa.list_files import read_urls
 from noxa.options import COMMAND_OPTIONS, NETWORK_OPTIONS, Command, Options
 from noxa.page import MapEntry, Page
 from noxa.run import Run
@@ -24,6 +23,7 @@ from noxa.terminal.console import Console, say
 from noxa.terminal.local_input import LocalInput, display_name, unreadable
 from noxa.terminal.output import OutputFlags, Writer
 from noxa.terminal.stopping import Interrupted, Interrupts, when_reader_leaves
+from noxa.url_files import read_urls
 
 _PIPE_CLOSED = "the output was closed"
 
@@ -221,6 +221,7 @@ class _Invocation:
                 for result in run:
                     with self._interrupts.deferred(), console.cleared():
                         write(writer, console, result)
+                writer.has_failed = bool(run.named_failures)
             reason = run.stop_reason
         except Interrupted:
             reason = "interrupted"
@@ -237,7 +238,7 @@ class _Invocation:
         is_complete = False
         try:
             yield writer
-            is_complete = is_many
+            is_complete = is_many and not (writer.has_failed and self._output.output)
         except Interrupted:
             is_complete = is_many and not self._output.output
             raise

@@ -46,6 +46,8 @@ class OutputFlags:
 
 class Writer:
     def __init__(self, flags: OutputFlags, *, is_many: bool, lines: bool = False) -> None:
+        # A run that failed with nothing to write leaves an existing file alone.
+        self.has_failed = False
         self._flags = flags
         self._is_many = is_many
         self._folder = Folder(flags.output_dir, flags.format) if flags.output_dir else None

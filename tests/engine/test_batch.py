@@ -3,7 +3,7 @@ import threading
 import pytest
 
 import noxa
-from noxa.list_files import read_urls
+from noxa.url_files import read_urls
 from tests.servers import html, redirect
 
 A, B = "https://a.example/x?q=1,2", "https://b.example/"
@@ -55,11 +55,29 @@ def test_a_huge_batch_starts_before_it_is_all_queued(site):
         f"1\t{A}\n2\t{B}\n".encode(),
         f"My list\n\n- {A}\n2. <{B}>\n".encode(),
         f"{A} {B}\n".encode(),
+        f"{A},{B}\n".encode(),
+        f'title,Image URL,URL\n#1 tip,{B}x.png,"{A}"\n"Issue # 5\nagain",,{B}\n'.encode(),
+        f'"{A}\n{B}\n'.encode(),
+        f"* [First]({A})\n{B} The second page\n".encode(),
+        f'[\n  "{A}",\n  "{B}"\n]\n'.encode(),
+        f"{A};The first\n{B};Second\n".encode(),
     ],
 )
 def test_url_files_as_people_save_them(tmp_path, data):
     (tmp_path / "urls").write_bytes(data)
     assert read_urls(str(tmp_path / "urls")) == [A, B]
+
+
+def test_separators_inside_urls_stay(tmp_path):
+    paths = ["place/Paris,France", "@48.8,2.3,12z", "a;Jsessionid=1", "fetch,http://o/x", "a b.pdf"]
+    (tmp_path / "urls").write_text("".join(f"{B}{path}\n" for path in paths))
+    assert read_urls(str(tmp_path / "urls")) == [B + path for path in paths]
+
+
+def test_a_stray_quote_in_a_table_is_an_error(tmp_path):
+    (tmp_path / "urls").write_text(f'url,title\n{B},"Open\n{B}2,Next\n')
+    with pytest.raises(noxa.UsageError, match="quotes"):
+        read_urls(str(tmp_path / "urls"))
 
 
 def test_a_bad_line_in_a_url_file_is_kept_to_be_reported(tmp_path):

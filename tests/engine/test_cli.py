@@ -104,6 +104,7 @@ def test_a_missing_file_is_a_failed_page(tmp_path):
         ("--file page.html -p host:1", "--proxy does not go with a local page"),
         ("page.html", "is a file"),
         ("--urls-file none.txt", "none.txt"),
+        ("worker --broker redis://:a/b@localhost", "Percent-encode"),
         ("map URL -f html", "not html"),
     ],
 )
@@ -120,6 +121,7 @@ def test_output_goes_to_a_file_which_a_failure_leaves_alone(site, tmp_path):
     output = tmp_path / "new" / "pages.jsonl"
     assert run_noxa("crawl", site.url(), "-o", output).stdout == ""
     assert run_noxa(site.url("/gone"), "-o", output, "-f", "text").returncode == 1
+    assert run_noxa("crawl", site.url("/gone"), "-o", output, "-f", "text").returncode == 1
     assert len(json_lines(output.read_text())) == 3
 
 
@@ -162,8 +164,8 @@ def test_map_diff_brand_and_explain(site, page_file, tmp_path):
 
 
 def test_a_terminal_shows_progress_and_obeys_no_page(site):
-    site.add_tree(3, wait=0.3)
-    site["/2"] = reply("Plain \x1b]0;title\x07 text.", content_type="text/plain")
+    site.add_tree(3, wait=0.5)
+    site["/2"] = reply("Plain \x1b]0;title\x07 text.", content_type="text/plain", wait=0.5)
     ours, theirs = pty.openpty()
     process = start_noxa("crawl", site.url(), stdout=theirs, stderr=theirs, env={"TERM": "xterm"})
     os.close(theirs)

@@ -4,7 +4,7 @@ import threading
 import pytest
 
 import noxa
-from tests.servers import html, redirect, reply, wait_until
+from tests.servers import html, in_turn, redirect, reply, wait_until
 
 
 def by_path(site, run):
@@ -122,6 +122,26 @@ def test_urls_that_lead_to_one_page_give_it_once_and_count_once(site):
     site["/page"] = site["/other"] = html()
     landed = [page.metadata.url for page in noxa.crawl(site.url(), max_pages=3)]
     assert sorted(landed) == [site.url(), site.url("/other"), site.url("/page")]
+
+
+def test_an_empty_page_is_reported_once_however_it_is_reached(site):
+    site["/"] = html(links=["/x", "/y", "/empty"])
+    site["/x"] = site["/y"] = redirect("/empty")
+    site["/empty"] = reply()
+    assert [page.outcome for page in noxa.crawl(site.url())] == ["ok", "empty"]
+
+
+def test_a_redirect_may_pass_through_a_path_that_is_not_included(site):
+    site["/"] = html(links=["/docs/a", "/docs/b"])
+    site["/docs/a"], site["/cookie"] = in_turn(redirect("/cookie"), html()), redirect("/docs/a")
+    site["/docs/b"], site["/blog"] = redirect("/blog"), html()
+    pages = by_path(site, noxa.crawl(site.url(), include_paths="/docs"))
+    assert (pages["/docs/a"].outcome, pages["/docs/b"].outcome) == ("ok", "disallowed")
+
+
+def test_a_page_that_starts_a_download_is_content(site):
+    site["/"] = html("Thank you.", head='<meta http-equiv="refresh" content="5; url=/all.zip">')
+    assert "Thank you." in noxa.scrape(site.url()).content.markdown
 
 
 def test_a_page_that_reloads_itself_is_content(site):

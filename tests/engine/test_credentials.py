@@ -43,3 +43,9 @@ def test_a_login_in_the_url_is_used_and_never_shown(site, tmp_path):
     stored = b"".join(path.read_bytes() for path in tmp_path.iterdir())
     assert b"Text of page 2" in stored
     assert "s3cr" not in result.stdout + result.stderr + stored.decode("latin-1")
+
+
+def test_a_password_with_a_slash_is_not_shown_but_a_path_with_an_at_sign_stays(site):
+    site.fallback = html()
+    assert noxa.scrape(site.url().replace("//", "//bob:se/cret@")).url == site.url()
+    assert noxa.scrape(site.url("/@bob")).url == site.url("/@bob")

@@ -42,6 +42,22 @@ def test_robots_rules_are_obeyed_and_each_refusal_is_a_page(site):
     assert len(site.requests("/robots.txt")) == 1
 
 
+@pytest.mark.parametrize(
+    "text",
+    [
+        "User-agent: *\rDisallow: /no\r",
+        "User-agent: *\nDisallow: /no\n".encode("utf-16"),
+        "User-agent: no\nDisallow: /\n\nUser-agent: *\nDisallow: /no\n",
+        "User-agent: *\nDisallow: /no\n" + "Disallow: /other\n" * 40_000,
+    ],
+    ids=["CR", "UTF-16", "part of our name", "long"],
+)
+def test_robots_files_as_sites_serve_them(site, text):
+    site["/robots.txt"], site["/"] = robots(text), html(links=["/no"])
+    run = noxa.crawl(site.url(), max_size="100KB")
+    assert outcomes(site, run) == {"/": "ok", "/no": "disallowed"}
+
+
 def test_a_named_url_and_ignore_robots_do_not_ask(site):
     site["/robots.txt"] = robots("User-agent: *\nDisallow: /")
     site["/"] = html()
@@ -117,6 +133,14 @@ def test_a_retry_after_beyond_the_cap_fails_that_page_alone(site):
     assert (first.outcome, second.outcome) == ("http_error", "ok")
     assert "3600 s" in first.error
     assert len(site.requests("/0")) == 1
+
+
+def test_a_host_that_keeps_sending_us_away_is_left_alone(site):
+    site.fallback = reply(status=429, Retry_After="3600")
+    pages = list(noxa.batch([site.url(f"/{number}") for number in range(200)]))
+    assert len(pages) == 200
+    assert "Not requested" in pages[-1].error
+    assert len(site.seen) < 20
 
 
 def test_a_rate_limit_is_backed_off_from_and_loses_nothing(site):

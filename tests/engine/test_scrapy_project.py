@@ -117,6 +117,16 @@ def test_the_spider_works_with_the_http_cache_and_without_a_reactor(project, sit
     assert len(site.requests("/")) == 1
 
 
+def test_a_job_stores_pages_as_they_were_before_the_projects_pipelines(project, site, tmp_path):
+    site["/"] = html(title="Home")
+    output = tmp_path / "out.jsonl"
+    for _ in range(2):
+        arguments = ["-a", f"url={site.url()}", "-a", "delay=0", "-a", f"job={tmp_path / 'job'}"]
+        scrapy(project, "crawl", "noxa", *arguments, "-O", output)
+        assert json_lines(output.read_text())[0]["metadata"]["title"] == "HOME!"
+    assert site.paths == ["/"]
+
+
 def test_scrapys_own_limits_stop_the_spider_cleanly(project, site):
     site.add_tree(3000, fan_out=20)
     arguments = ["-a", f"url={site.url()}", "-a", "delay=0", "-a", "concurrency=8", "-L", "INFO"]
@@ -130,4 +140,5 @@ def test_scrapys_own_limits_stop_the_spider_cleanly(project, site):
 def test_bad_arguments_fail_with_their_cause(project, arguments):
     result = scrapy(project, "crawl", "noxa", *arguments)
     assert result.returncode != 0
+    assert "Traceback" not in result.stderr
     assert "-a url=URL" in result.stderr or "Invalid `depth`" in result.stderr

@@ -96,8 +96,8 @@ def test_map_reads_every_sitemap_once_and_reports_the_bad_ones(site):
     assert paths(site, run) == ["/a", "/b", "/c", "/d"]
     assert len(site.requests("/index")) == 1
     notices = " ".join(run.notices)
-    assert len(run.notices) == 3
-    assert all(words in notices for words in ("/missing", "/page", "1 sitemap URLs of other"))
+    assert len(run.notices) == 4
+    assert all(words in notices for words in ("/missing", "/page", "of other sites", "disallows"))
 
 
 def test_map_gives_what_the_sitemap_says_of_each_url(site, make_site):
@@ -108,6 +108,14 @@ def test_map_gives_what_the_sitemap_says_of_each_url(site, make_site):
     old["/"] = redirect(site.url())
     expected = [noxa.MapEntry(site.url("/a"), "2026-05-01", 0.8, "daily")]
     assert list(noxa.map(old.url())) == list(noxa.map(site.url("/sitemap.xml"))) == expected
+
+
+@pytest.mark.parametrize(("path", "urls"), [("/sitemap", [B]), ("/empty.xml", [])])
+def test_a_named_sitemap_is_read_whatever_its_name_and_sites(site, path, urls):
+    site[path] = urlset(*urls)
+    run = noxa.map(site.url(path))
+    assert [entry.url for entry in run] == urls
+    assert (run.named_failures, run.notices) == (0, [])
 
 
 def test_indexes_nest_five_levels_and_no_more(site):

@@ -70,9 +70,11 @@ def test_a_page_that_nothing_links_to_any_more_is_removed(site, sync):
     assert sync() == {"/leaf": "added"}
 
 
-@pytest.mark.parametrize("fault", [reply(status=501), reply(status=403), stall, reply()])
+@pytest.mark.parametrize(
+    "fault", [reply(status=501), reply(status=403), stall, reply(), redirect("/login")]
+)
 def test_a_failing_page_removes_nothing_and_its_links_are_still_followed(site, sync, fault):
-    good = site.routes["/hub"]
+    good, site["/login"] = site.routes["/hub"], reply(status=401)
     site["/hub"], site["/leaf"] = fault, html("New leaf.")
     assert sync() == {"/leaf": "changed"}
     site["/hub"] = good
@@ -97,6 +99,60 @@ def test_a_page_that_moves_is_added_and_removed(site, sync):
     site["/hub"] = html("Hub.", ["/leaf"])
     assert sync() == {"/new": "added", "/leaf": "removed"}
     assert sync() == {}
+
+
+def test_a_page_behind_a_redirect_is_asked_conditionally_and_outlives_a_fault(site, sync):
+    site["/a"], site["/a/"] = redirect("/a/", 301), tagged(html("Price: 10."))
+    assert sync() == {"/a/": "added", "/a": "removed"}
+    assert sync() == {}
+    assert site.requests("/a/")[1].headers["If-None-Match"]
+    site["/a"] = reply(status=403)
+    assert sync() == {}
+
+
+def test_a_page_that_redirects_to_a_404_is_removed(site, sync):
+    site["/a"] = redirect("/not-found")
+    assert sync() == {"/a": "removed"}
+
+
+def test_a_maintenance_page_does_not_replace_the_site(site, sync):
+    home = site.routes["/"]
+    site["/"], site["/down"] = redirect("/down"), html("Back soon.")
+    assert sync() == {"/down": "added"}
+    site["/"] = home
+    assert sync() == {"/down": "removed"}
+
+
+@pytest.mark.parametrize(
+    ("path", "fault", "changes"),
+    [
+        ("/map", html("Down for maintenance."), []),
+        ("/map", reply(status=403, cf_mitigated="challenge"), []),
+        ("/robots.txt", reply(status=403), []),
+        ("/map", reply(status=404), ["removed"]),
+    ],
+)
+def test_pages_known_from_a_sitemap_go_only_when_it_is_gone(site, tmp_path, path, fault, changes):
+    site["/"] = site["/orphan"] = html()
+    site["/robots.txt"], site["/map"] = "Sitemap: /map", site.url("/orphan")
+    options = {"job": tmp_path, "sync": True, "sitemap": True}
+    assert len(list(noxa.crawl(site.url(), **options))) == 2
+    site[path] = fault
+    assert [page.change for page in noxa.crawl(site.url(), **options)] == changes
+
+
+def test_chunks_follow_their_anchors_but_not_the_spelling_of_a_link(site, tmp_path):
+    def sync(link, anchor):
+        site["/"] = html(links=[link])
+        site[link] = f"<h1 id='{anchor}'>Title</h1><p>Text.</p>"
+        options = {"format": "chunks", "exclude": "nav", "job": tmp_path, "sync": True}
+        return [
+            chunk.url for page in noxa.crawl(site.url(), **options) for chunk in page.content.chunks
+        ]
+
+    assert sync("/a?utm_source=x", "old")[1] == site.url("/a?utm_source=x#old")
+    assert sync("/a", "old") == []
+    assert sync("/a", "new") == [site.url("/a?utm_source=x#new")]
 
 
 def test_changes_that_the_reader_never_took_come_again(site, sync, tmp_path):
