@@ -5,6 +5,7 @@ from __future__ import annotations
 import os
 import re
 import sys
+from functools import partial
 from typing import Any, NoReturn
 
 from noxa import __version__
@@ -23,14 +24,11 @@ _COMMANDS = {
     "explain": ("", "Show why a --file's blocks are kept or dropped."),
     "worker": ("", "Fetch for the crawls that share a --broker."),
 }
-_OVERVIEW = "\n\n".join(
+_OVERVIEW = "\n".join(
     [
-        "Turn pages, whole sites and documents into clean markdown and JSON.",
-        "\b\n"
-        + "\n".join(
-            f"noxa {f'{name} {takes}':<18} {does}" for name, (takes, does) in _COMMANDS.items()
-        ),
-        "`noxa COMMAND --help` shows only that command's options.",
+        "Turn pages, whole sites and documents into clean markdown and JSON.\n",
+        *(f"  noxa {f'{name} {takes}':<18} {does}" for name, (takes, does) in _COMMANDS.items()),
+        "\n`noxa COMMAND --help` shows only that command's options.",
     ]
 )
 _NEEDS_NO_CRAWLER = {"--help", "-h", "--version", "--stdin", "--file", "explain", "worker"}
@@ -98,36 +96,30 @@ def _parse(arguments: list[str]) -> tuple[str, list[str], dict[str, Any]]:
 
 
 def _parse_flags(command: str, arguments: list[str]) -> tuple[list[str], dict[str, Any]]:
-    """Exits by itself after --help, and when a flag is unknown or lacks its value."""
-    from inspect import Parameter, Signature
+    """Exits by itself after --help. Not typer: it takes 120 ms to start."""
+    import argparse
 
-    import typer
+    from noxa.terminal.flags import add_flags
 
-    from noxa.terminal.flags import parameters
-
-    parsed: dict[str, Any] = {}
-
-    def collect(context: typer.Context, **values: Any) -> None:
-        parsed.update(values, targets=context.args)
+    class Parser(argparse.ArgumentParser):
+        def error(self, message: str) -> NoReturn:
+            raise UsageError(f"{message[0].upper()}{message[1:]}; --help shows the options.")
 
     takes, does = _COMMANDS.get(command, ("[COMMAND] URL...", _OVERVIEW))
-    first = Parameter("context", Parameter.KEYWORD_ONLY, annotation=typer.Context)
-    described: Any = collect
-    described.__signature__ = Signature([first, *parameters(command)])
-    described.__annotations__ = {
-        name: parameter.annotation for name, parameter in described.__signature__.parameters.items()
-    }
-    app = typer.Typer(add_completion=False, pretty_exceptions_enable=False)
-    settings = {"help_option_names": ["-h", "--help"], "allow_extra_args": True}
-    usage = f"[OPTIONS] {takes}".strip()
-    app.command(help=does, context_settings=settings, options_metavar=usage)(described)
-    try:
-        app(arguments, prog_name=f"noxa {command}".strip())
-    except SystemExit:
-        if not parsed:
-            raise
-    given = {name: value for name, value in parsed.items() if value is not None}
-    return list(given.pop("targets", ())), given
+    parser = Parser(
+        usage=" ".join(filter(None, ["noxa", command, takes, "[OPTIONS]"])),
+        description=does,
+        formatter_class=partial(argparse.RawDescriptionHelpFormatter, max_help_position=32),
+        argument_default=argparse.SUPPRESS,
+        allow_abbrev=False,
+    )
+    add_flags(parser, command)
+    flags, targets = parser.parse_known_args(arguments)
+    if "--" in targets:
+        targets.remove("--")
+    elif unknown := [target for target in targets if target.startswith("-")]:
+        parser.error(f"there is no option {unknown[0].partition('=')[0]}")
+    return targets, vars(flags)
 
 
 def _with_flag_names(message: str) -> str:

@@ -17,6 +17,9 @@ _BOOT = (
 )
 _PACKAGE_PARENT = os.path.dirname(os.path.dirname(os.path.dirname(os.path.abspath(__file__))))
 
+# Otherwise glibc gives each page's memory back to the system, and faults it in for the next.
+_ALLOCATOR = {"MALLOC_TRIM_THRESHOLD_": str(32 << 20), "MALLOC_MMAP_THRESHOLD_": str(4 << 20)}
+
 
 def debugging() -> bool:
     return os.environ.get(DEBUG_VARIABLE, "") not in ("", "0")
@@ -29,6 +32,7 @@ def spawn(module: str, *, own_group: bool = False) -> Spawned:
         boot = _BOOT.format(module=module)
         process = subprocess.Popen(
             [sys.executable, "-P", "-c", boot, str(theirs.fileno()), _PACKAGE_PARENT],
+            env=_ALLOCATOR | os.environ,
             stdin=subprocess.DEVNULL,
             stdout=subprocess.DEVNULL,
             stderr=None if debugging() else subprocess.DEVNULL,

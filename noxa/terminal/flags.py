@@ -2,14 +2,10 @@
 
 from __future__ import annotations
 
-from inspect import Parameter
-from typing import Annotated, Any, NamedTuple
-
-import typer
+from argparse import SUPPRESS, ArgumentParser
+from typing import NamedTuple
 
 from noxa.options import COMMAND_OPTIONS, Command, Options
-
-_TEXT, _MANY, _SWITCH = str, list[str], bool
 
 
 class Flag(NamedTuple):
@@ -19,7 +15,7 @@ class Flag(NamedTuple):
     help: str
 
 
-_PANELS = {
+_GROUPS = {
     "Input": {
         "urls_file": Flag("--urls-file", "FILE", "Read URLs from a list, or a table's URL column."),
         "file": Flag("--file", "FILE…", "Read a local page or document."),
@@ -96,7 +92,7 @@ _PANELS = {
         "llm_base_url": Flag("--llm-base-url", "URL", "The address of the provider's API."),
     },
 }
-FLAGS = {name: flag for flags in _PANELS.values() for name, flag in flags.items()}
+FLAGS = {name: flag for flags in _GROUPS.values() for name, flag in flags.items()}
 
 _LOCAL = ("file", "stdin", "base_url")
 _REPORTING = ("format", "output", "verbose", "quiet")
@@ -126,25 +122,17 @@ def long_spelling(name: str) -> str:
     return FLAGS[name].spelling.split()[-1]
 
 
-def parameters(command: str) -> list[Parameter]:
-    """The command's flags as typer reads them. Others parse too, to be refused by name."""
+def add_flags(parser: ArgumentParser, command: str) -> None:
+    """Flags that the command does not take parse too, so that they can be refused by name."""
     shown, defaults = flags_of(command), Options()
-    return [
-        _parameter(name, flag, panel, getattr(defaults, name, None), hidden=name not in shown)
-        for panel, flags in _PANELS.items()
-        for name, flag in flags.items()
-    ]
-
-
-def _parameter(name: str, flag: Flag, panel: str, default: Any, *, hidden: bool) -> Parameter:
-    kind: Any = _SWITCH if not flag.value else _MANY if flag.value.endswith("…") else _TEXT
-    option = typer.Option(
-        *flag.spelling.split(),
-        metavar=(flag.value or " ").rstrip("…"),
-        help=f"{flag.help} Default: {default}." if default and name != "max_size" else flag.help,
-        rich_help_panel=panel,
-        show_default=False,
-        hidden=hidden,
-    )
-    annotation = Annotated[kind | None, option]
-    return Parameter(name, Parameter.KEYWORD_ONLY, default=None, annotation=annotation)
+    for title, flags in _GROUPS.items():
+        group = parser.add_argument_group(title)
+        for name, flag in flags.items():
+            default = name != "max_size" and getattr(defaults, name, None)
+            described = f"{flag.help} Default: {default}." if default else flag.help
+            spellings, text = flag.spelling.split(), described if name in shown else SUPPRESS
+            if flag.value:
+                action, value = "append" if "…" in flag.value else "store", flag.value.rstrip("…")
+                group.add_argument(*spellings, dest=name, help=text, action=action, metavar=value)
+            else:
+                group.add_argument(*spellings, dest=name, help=text, action="store_true")
