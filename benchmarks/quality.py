@@ -11,9 +11,9 @@ from collections import defaultdict
 from statistics import fmean
 from unittest import mock
 
+from benchmarks.measure import print_table
 from benchmarks.peers import ROOT
 from noxa.extraction.extract import extract
-from noxa.extraction.parsing import decode, parse_html
 from noxa.extraction.selection import choose
 from noxa.extraction.selection.model import PAGE_TYPES, Model
 from noxa.extraction.source import ContentOptions, Source
@@ -79,33 +79,21 @@ def report_speed() -> None:
     pages = list(multilingual())
     rounds = defaultdict(list)
     for _ in range(TIMING_ROUNDS):
-        for name, seconds in _own_seconds(pages).items():
-            rounds[name].append(seconds)
+        rounds["noxa"].append([_own_seconds(page) for page in pages])
         for peer in PEERS:
             rounds[peer].append(peer_seconds(peer, pages))
     size = fmean(len(page.body()) for page in pages) / 1000
-    print(f"\n| Processor time | ms per raw page ({len(pages)} pages, mean {size:.0f} KB) |")
-    print("|---|---|")
-    for name, seconds in rounds.items():
-        print(f"| {name} | {1000 * fmean(map(min, zip(*seconds, strict=True))):.2f} |")
+    print(f"\nProcessor time on {len(pages)} raw pages of {size:.0f} KB on average\n")
+    times = {name: fmean(map(min, zip(*each, strict=True))) for name, each in rounds.items()}
+    rows = [(name, f"{1000 * t:.1f}", f"{t / times['noxa']:.2f}×") for name, t in times.items()]
+    print_table(("Extractor", "ms per page", "noxa's lead"), rows)
 
 
-def _own_seconds(pages: list[Sample]) -> dict[str, list[float]]:
-    seconds = defaultdict(list)
-
-    def timed(name, function, *arguments):
-        start = time.process_time()
-        result = function(*arguments)
-        seconds[name].append(time.process_time() - start)
-        return result
-
-    for page in pages:
-        body = page.body()
-        whole = timed("noxa, bytes to a Page", extract, Source(body, page.url), ContentOptions())
-        title = whole.page.metadata.title if whole.page.metadata else None
-        root = timed("of which parsing", parse_html, decode(body))
-        timed("of which choosing content", choose.choose_content, root, title, page.url)
-    return seconds
+def _own_seconds(page: Sample) -> float:
+    body = page.body()
+    start = time.process_time()
+    extract(Source(body, page.url), ContentOptions())
+    return time.process_time() - start
 
 
 def main() -> None:

@@ -16,7 +16,10 @@ POSTGRESQL_MANUAL = Path("/usr/share/doc/postgresql-doc-15/html")
 PYTHON_MANUAL = Path("/usr/share/doc/python3.11/html")
 HEAVY_PAGES = 1000
 
-_LINK = re.compile(rb"""(<a(?:rea)?\s[^>]*?\bhref\s*=\s*)("[^"]*"|'[^']*'|[^\s>]+)""", re.I)
+_LINK = re.compile(
+    rb"""(<a(?:rea)?\s(?:"[^"]*"|'[^']*'|[^>"'])*?(?<![\w-])href\s*=\s*)("[^"]*"|'[^']*'|[^\s>]+)""",
+    re.I,
+)
 # These would lead a crawler elsewhere, or make it skip the page.
 _DIRECTIONS = re.compile(
     rb"<base\b[^>]*>|<link\b[^>]*>|<meta\b[^>]*(?:refresh|robots)[^>]*>|\bnofollow\b", re.I

@@ -29,6 +29,7 @@ from noxa.download.hop import FetchError, hop_of
 from noxa.frontier.assets import is_asset_type
 
 _MAX_IDLE_CONNECTIONS = 256
+_SETUP_KEYS = ("impersonate", "proxy", "download_timeout", "download_maxsize")
 _COMPRESSIONS = ("gzip", "deflate", "br", "zstd")
 
 
@@ -43,7 +44,7 @@ class BrowserDownloadHandler(BaseDownloadHandler):
         self._verify = settings.getbool("DOWNLOAD_VERIFY_CERTIFICATES") and DEFAULT_CACERT
         self._connections = AsyncCurl()
         self._connections.setopt(CurlMOpt.MAXCONNECTS, _MAX_IDLE_CONNECTIONS)  # type: ignore[no-untyped-call]
-        self._spare_handles: list[Curl] = []
+        self._spare_handles: list[tuple[Curl, object]] = []
         self._is_closed = False
 
     async def download_request(self, request: Request) -> Response:
@@ -57,10 +58,18 @@ class BrowserDownloadHandler(BaseDownloadHandler):
         await self._connections.close()  # type: ignore[no-untyped-call]
 
     async def _download(self, request: Request, *, decompress: bool) -> Response:
-        curl = self._spare_handles.pop() if self._spare_handles else Curl()
-        started = time.monotonic()
+        curl, last_setup = self._spare_handles.pop() if self._spare_handles else (Curl(), None)
+        reception, started = _Reception(hop_of(request).refuses_assets), time.monotonic()
+        setup = _plain_setup(request) if decompress else None
+        if setup is None or setup != last_setup:
+            self._set_up(curl, request, decompress)
+        else:
+            curl.setopt(CurlOpt.URL, request.url)
+            # Cookies are the middleware's, but libcurl keeps them too.
+            curl.setopt(CurlOpt.COOKIELIST, "ALL")
+        curl.setopt(CurlOpt.HEADERDATA, reception.head)
+        curl.setopt(CurlOpt.WRITEFUNCTION, reception.write)
         try:
-            reception = self._prepare(curl, request, decompress)
             try:
                 await self._connections.add_handle(curl)
             except CurlError as error:
@@ -70,15 +79,15 @@ class BrowserDownloadHandler(BaseDownloadHandler):
             request.meta["download_latency"] = time.monotonic() - started
             return _response(request, cast(int, curl.getinfo(CurlInfo.RESPONSE_CODE)), reception)
         finally:
+            reception.chunks.clear()
             if not self._is_closed:
                 self._connections.remove_handle(curl)
-                curl.clean_handles_and_buffers()
-                curl.reset()
-                self._spare_handles.append(curl)
+                self._spare_handles.append((curl, setup))
 
-    def _prepare(self, curl: Curl, request: Request, decompress: bool) -> _Reception:
+    def _set_up(self, curl: Curl, request: Request, decompress: bool) -> None:
+        curl.clean_handles_and_buffers()
+        curl.reset()
         meta, hop = request.meta, hop_of(request)
-        reception = _Reception(hop.refuses_assets)
         options: dict[CurlOpt, Any] = {
             CurlOpt.PROTOCOLS_STR: "http,https",
             # It caps the size after decompression too.
@@ -105,7 +114,7 @@ class BrowserDownloadHandler(BaseDownloadHandler):
             for name, values in request.headers.items()
             for value in values
         ]
-        _, _, reception.head = set_curl_options(
+        set_curl_options(
             curl,
             cast(Any, request.method),
             request.url,
@@ -117,14 +126,12 @@ class BrowserDownloadHandler(BaseDownloadHandler):
             allow_redirects=False,
             trust_env=False,
             quote=False,
-            content_callback=reception.write,
             curl_options=options,
             **arguments,
         )
         if request.url.startswith("http:"):
             # Browsers do not offer to upgrade plain HTTP to h2c.
             curl.setopt(CurlOpt.HTTP_VERSION, CurlHttpVersion.V1_1)
-        return reception
 
     def _failure(
         self, error: CurlError, curl: Curl, request: Request, reception: _Reception
@@ -173,11 +180,10 @@ class _Reception:
 
     def headers(self) -> Headers:
         if self._headers is None:
-            self._headers = Headers()
-            for line in self._final_head().splitlines()[1:]:
-                name, colon, value = line.partition(b":")
-                if colon:
-                    self._headers.appendlist(name, value.strip())
+            lines = (line.partition(b":") for line in self._final_head().splitlines()[1:])
+            self._headers = Headers(
+                [(name, value.strip()) for name, colon, value in lines if colon]
+            )
         return self._headers
 
     def _is_success(self) -> bool:
@@ -186,6 +192,15 @@ class _Reception:
     def _final_head(self) -> bytes:
         """Interim replies, such as 103 Early Hints, come before the one that counts."""
         return self.head.getvalue().rpartition(b"\nHTTP/")[2]
+
+
+def _plain_setup(request: Request) -> object:
+    """All that the handle of a bare GET depends on but its URL. Setting one up takes long."""
+    meta = request.meta
+    is_custom = "impersonate_args" in meta or "impersonate_curl_options" in meta
+    if is_custom or request.method != "GET" or request.body or request.headers:
+        return None
+    return request.url[:5], hop_of(request).pin, *map(meta.get, _SETUP_KEYS)
 
 
 def _response(request: Request, status: int, reception: _Reception) -> Response:

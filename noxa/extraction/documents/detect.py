@@ -13,7 +13,10 @@ from noxa.extraction.source import Source, Unextractable
 Kind = Literal["html", "pdf", "docx", "xlsx", "csv", "tsv", "markdown", "text", "json"]
 
 _HEAD_LENGTH = 4096
-_USUAL_HTML = re.compile(rb"(?:\xef\xbb\xbf)?\s{0,512}<(?:!doctype\s+html|html[\s>])", re.I)
+_USUAL_HTML = re.compile(
+    rb"(?:\xef\xbb\xbf)?\s{0,512}(?:<\?xml[^>]{0,100}>\s{0,512})?<(?:!doctype\s+html|html[\s>])",
+    re.I,
+)
 _PROLOGUE = re.compile(r"(?:\s+|<\?.*?>|<!--.*?-->|<!doctype\s+(?!html)[^>]*>)*+", re.I | re.S)
 _WHOLE_PAGE = re.compile(r"<(?:!doctype\s+html|(?:html|head|body)[\s>])", re.I)
 _OPENING_TAG = re.compile(r"<([a-z][\w:-]*)(?:\s|/?>)", re.I)

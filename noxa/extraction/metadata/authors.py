@@ -83,7 +83,7 @@ def _candidates(
     for element, names in surroundings.elements:
         if _marks_author(names) or (element.tag == "a" and _links_to_author(element)):
             yield _names_shown(short_texts(_narrowed(element)))
-    lines = surroundings.lines
+    lines = surroundings.lines if _BYLINE_HINT.search(surroundings.text.lower()) else []
     for position, (line, element) in enumerate(lines):
         if _BYLINE_HINT.search(line.lower()) and (lead_in := _BYLINE.search(line)):
             following = [text for text, _ in lines[position + 1 : position + 6]]

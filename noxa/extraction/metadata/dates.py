@@ -74,9 +74,13 @@ def machine_date(value: str, language: str | None = None) -> str | None:
     return found[0] if found else None
 
 
+def may_hold_date(text: str) -> bool:
+    return _HINT.search(text) is not None
+
+
 def find_date(text: str, language: str | None = None) -> tuple[str, int, int] | None:
     """The first whole date in the text, and its span. The language decides what 03/04/2024 is."""
-    if not _HINT.search(text):
+    if not may_hold_date(text):
         return None
     found = [
         (day, *match.span())

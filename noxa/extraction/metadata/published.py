@@ -8,7 +8,7 @@ from datetime import date
 from functools import lru_cache
 from itertools import chain
 
-from noxa.extraction.metadata.dates import find_date, machine_date, path_date
+from noxa.extraction.metadata.dates import find_date, machine_date, may_hold_date, path_date
 from noxa.extraction.metadata.declared import Declared
 from noxa.extraction.metadata.json_ld import text_value
 from noxa.extraction.metadata.surroundings import Surroundings, short_texts
@@ -92,7 +92,7 @@ def _shown_dates(
         if element.tag in ("time", "relative-time") or _names_a_date(names):
             yield from _marked_date(element, names, language)
     previous = ""
-    for line, _ in surroundings.lines:
+    for line, _ in surroundings.lines if may_hold_date(surroundings.text) else ():
         if (found := find_date(line, language)) and len(line) - found[2] + found[1] <= _MAX_CONTEXT:
             label = line[: found[1]] or previous[-_MAX_CONTEXT:]
             if not _ABOUT_SOMETHING_ELSE.search(label):

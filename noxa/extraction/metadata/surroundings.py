@@ -52,12 +52,17 @@ class Surroundings:
             if text and 0 < len(line := text.strip()) <= _MAX_LINE_LENGTH
         ]
 
+    @cached_property
+    def text(self) -> str:
+        """All the lines, for ruling them out with one search."""
+        return "\n".join([line for line, _ in self.lines])
+
 
 def _named(subtrees: Iterator[Element]) -> Iterator[tuple[Element, str]]:
     pending = [subtrees]
     while pending:
         for element in pending[-1]:
-            names = _names(element.get("class"), element.get("itemprop"))
+            names = _names(element.get(b"class"), element.get(b"itemprop"))
             if names is not None and element.tag not in _SKIPPED_TAGS:
                 yield element, names
                 if len(element):
