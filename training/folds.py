@@ -6,6 +6,7 @@ from pathlib import Path
 from benchmarks.peers import CACHE, ROOT
 
 _FITTED_FROM = {
+    "noxa/extraction": "tags",
     "noxa/extraction/selection": "features hints marks model outline tree words",
     "training": "batches corpora examples fit labels manuals network variants",
 }

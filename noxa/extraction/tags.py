@@ -41,10 +41,16 @@ _FOLDED_NAME = re.compile(
     re.I,
 )
 _NOT_CONTENT_NAME = re.compile(
-    r"nav|menu|modal|dropdown|(?<![a-z])form(?!at)|cart|search|drawer", re.I
+    r"nav|menu|modal|dropdown|(?<![a-z])form(?!at)|cart|search|drawer|overlay|popup|dialog|cookie"
+    r"|consent|privacy|lightbox",
+    re.I,
 )
 _MAX_NAMES_LENGTH = 400
 _MIN_CATALOGUE_ITEMS = 4
+_MAX_QUESTION_LENGTH = 200
+_MIN_ANSWER_LENGTH = 40
+_MIN_SECTION_LENGTH = 300
+_PARAGRAPHS_TRIED = 30
 _PRICE = re.compile(r"[$€£¥₹]\s?\d|\d\s?€")
 _MAX_SCRIPT_NOTICE_LENGTH = 500
 _SCRIPT_NOTICE = re.compile(r"java\s?script|\bJS\b", re.I)
@@ -97,10 +103,35 @@ def _unfolds(element: Element) -> bool:
         return True
     if element.tag not in BLOCK_TAGS or is_for_screen_readers(element):
         return False
-    names = " ".join(v for k, v in element.items() if k in ("class", "id") or k.startswith("data-"))
+    names = " ".join(
+        v for k, v in element.items() if k in ("class", "id", "role") or k.startswith("data-")
+    )
     if _NOT_CONTENT_NAME.search(names[:_MAX_NAMES_LENGTH]):
         return False
-    return bool(_FOLDED_NAME.search(names[:_MAX_NAMES_LENGTH])) or _is_catalogue(element)
+    if _FOLDED_NAME.search(names[:_MAX_NAMES_LENGTH]):
+        return True
+    return _is_answer(element) or _is_section(element) or _is_catalogue(element)
+
+
+def _is_answer(element: Element) -> bool:
+    """Text under a question, which a click on the question shows."""
+    question, parent = element.getprevious(), element.getparent()
+    if question is None and parent is not None:
+        question = parent.getprevious()
+    asked = "" if question is None else text_of(question).strip(" \n\t+")
+    if len(asked) > _MAX_QUESTION_LENGTH or not asked.endswith(("?", "？", "؟")):
+        return False
+    return len(text_of(element).strip()) > _MIN_ANSWER_LENGTH and element.find(".//input") is None
+
+
+def _is_section(element: Element) -> bool:
+    """A part of the page that waits for its script. A lone hidden paragraph is no such part."""
+    parts = list(islice(element.iter("p", "h1", "h2", "h3", "h4"), _PARAGRAPHS_TRIED))
+    if any(part.tag == "h1" for part in parts):
+        return len(text_of(element)) > _MIN_SECTION_LENGTH
+    if len(parts) < 2 or sum(len(text_of(part)) for part in parts) < _MIN_SECTION_LENGTH:
+        return False
+    return element.find(".//input") is None
 
 
 def _is_catalogue(element: Element) -> bool:

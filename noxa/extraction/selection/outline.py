@@ -19,7 +19,7 @@ from noxa.extraction.selection.marks import (
     TAG_MARKS,
     UNSEEN,
 )
-from noxa.extraction.tags import class_hides, is_hidden
+from noxa.extraction.tags import class_hides, is_hidden, style_hides
 
 # How a row's element stands for the row.
 WHOLE, OPENING_RUN, FOLLOWING_RUN, INLINE_CONTAINER = range(4)
@@ -190,9 +190,11 @@ def read_outline(body: Element) -> Outline:
 
 def _read_rare_attributes(element: Element, attributes: list[str], mark: int) -> tuple[int, str]:
     """The element's marks, and its names other than classes."""
-    if ("style" in attributes or "hidden" in attributes) and is_hidden(element):
-        return UNSEEN, ""
     label = element.get(b"id", "") if "id" in attributes else ""
+    if "hidden" in attributes or ("style" in attributes and style_hides(element.get(b"style", ""))):
+        if is_hidden(element):
+            return UNSEEN, ""
+        label = f"{label} hidden"
     if "role" in attributes:
         role = element.get(b"role", "")
         mark |= ROLE_MARKS.get(role, 0)

@@ -23,6 +23,8 @@ _NEARLY_ALL = 0.9
 
 # F1 is highest at 0.5. A little less, because lost text hurts a reader more than clutter does.
 _CUT = 0.42
+# A mean score of the kept text.
+_FAIRLY_SURE = 0.6
 _BLOCKS_PER_ITEM = 1.5
 
 
@@ -44,11 +46,11 @@ def keep_likely(draft: Draft) -> None:
 
 
 def keep_prose_when_unsure(draft: Draft) -> None:
-    """On a page unlike any that the model knows, losing nearly all the prose is the worse error."""
-    kept_size = draft.kept_sizes()[-1]
-    if kept_size < _HARDLY_ANY * draft.prose[-1]:
-        expected = np.add.reduce((draft.sizes * draft.scores)[draft.kept])
-        if expected <= _MOST * kept_size:
+    """On a page unlike any that the model knows, losing most of the prose is the worse error."""
+    kept_size, prose = draft.kept_sizes()[-1], draft.prose[-1]
+    if kept_size < 0.5 * prose:
+        needed = _MOST if kept_size < _HARDLY_ANY * prose else _FAIRLY_SURE
+        if np.add.reduce((draft.sizes * draft.scores)[draft.kept]) <= needed * kept_size:
             draft.turn(0, (draft.is_text & (draft.prose > _ONE_LINE)) > draft.kept, Reason.PROSE)
 
 
