@@ -16,7 +16,6 @@ _FEW_LINES = 400
 _LAYOUT_CELL = 600
 
 # Shares of a row's text.
-_HARDLY_ANY = 0.1
 _LITTLE = 0.3
 _MOST = 0.7
 _NEARLY_ALL = 0.9
@@ -25,6 +24,8 @@ _NEARLY_ALL = 0.9
 _CUT = 0.42
 # A mean score of the kept text.
 _FAIRLY_SURE = 0.6
+# Unclosed tags nest rows deeper than this, and there the scores pile up into false certainty.
+_MAX_USUAL_DEPTH = 50
 _BLOCKS_PER_ITEM = 1.5
 
 
@@ -47,11 +48,12 @@ def keep_likely(draft: Draft) -> None:
 
 def keep_prose_when_unsure(draft: Draft) -> None:
     """On a page unlike any that the model knows, losing most of the prose is the worse error."""
-    kept_size, prose = draft.kept_sizes()[-1], draft.prose[-1]
-    if kept_size < 0.5 * prose:
-        needed = _MOST if kept_size < _HARDLY_ANY * prose else _FAIRLY_SURE
-        if np.add.reduce((draft.sizes * draft.scores)[draft.kept]) <= needed * kept_size:
-            draft.turn(0, (draft.is_text & (draft.prose > _ONE_LINE)) > draft.kept, Reason.PROSE)
+    kept_size = draft.kept_sizes()[-1]
+    if kept_size >= 0.5 * draft.prose[-1]:
+        return
+    is_unsure = np.add.reduce((draft.sizes * draft.scores)[draft.kept]) <= _FAIRLY_SURE * kept_size
+    if is_unsure or draft.tree.depths.max() > _MAX_USUAL_DEPTH:
+        draft.turn(0, (draft.is_text & (draft.prose > _ONE_LINE)) > draft.kept, Reason.PROSE)
 
 
 def drop_link_bars(draft: Draft) -> None:
