@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import re
+from itertools import islice
 
 from lxml import etree
 
@@ -69,7 +70,7 @@ def detect_challenge(root: Element, word_count: int) -> str | None:
 
 
 def _has_many_links(root: Element) -> bool:
-    return any(count >= _MAX_CHALLENGE_LINKS for count, _ in enumerate(root.iter("a")))
+    return next(islice(root.iter("a"), _MAX_CHALLENGE_LINKS, None), None) is not None
 
 
 def _challenger(root: Element) -> str | None:

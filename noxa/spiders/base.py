@@ -49,6 +49,7 @@ class BaseSpider(Spider):
         self.options = order.options
         self.sink = sink
         self.shared_pool = pool
+        self.is_in_project = pool is None
         self.fetcher = Fetcher(self)
         # Decides each host's identity under `--browser random`.
         self.seed = order.slice.seed if order.slice else random.getrandbits(32)
@@ -106,7 +107,7 @@ class BaseSpider(Spider):
     async def publish(self, page: Page, response: Response | None = None) -> None:
         """Pass a Page through the spider middlewares, the item pipelines and the feeds."""
         # A job stores the Page as it was, whatever a project's pipelines make of it.
-        item = deepcopy(page) if self.options.job and not self.shared_pool else page
+        item = deepcopy(page) if self.options.job and self.is_in_project else page
         await self._process(item, response)
         page.llm = item.llm
 

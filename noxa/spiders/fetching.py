@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import logging
 from collections.abc import Callable
 from dataclasses import dataclass
 from string import punctuation
@@ -21,6 +22,8 @@ from noxa.frontier.records import Known
 
 if TYPE_CHECKING:
     from noxa.spiders.base import BaseSpider
+
+logger = logging.getLogger(__name__)
 
 _TEMPORARY_STATUSES = (302, 303, 307)
 _REDIRECT_STATUSES = (301, 308, *_TEMPORARY_STATUSES)
@@ -87,14 +90,29 @@ class Fetcher:
             meta["download_maxsize"] = hop.max_size
         request = Request(url, NO_CALLBACK, meta=meta, dont_filter=True, **arguments)
         try:
-            return await self._spider.crawler.engine.download_async(request)
+            return await self._send(request)
         except (FetchError, CloseSpider):
             raise
         except IgnoreRequest as error:
             raise FetchError(f"A downloader middleware dropped it. {error}".strip()) from None
         except Exception as error:
-            self._spider.logger.debug("The download of %s failed", url, exc_info=True)
+            logger.debug("The download of %s failed", url, exc_info=True)
             raise FetchError(f"The download failed ({type(error).__name__}: {error}).") from None
+
+    async def _send(self, request: Request) -> Response:
+        engine = self._spider.crawler.engine
+        if self._spider.is_in_project:
+            return await engine.download_async(request)
+        # The engine's slots and signals serve a project's delays and extensions. Without those
+        # they only cost: a quarter of this process's time.
+        middlewares, handlers = engine.downloader.middleware, engine.downloader.handlers
+        result: Request | Response = request
+        while isinstance(result, Request):
+            request = result
+            result = await middlewares.download_async(handlers.download_request_async, request)
+        result.request = request
+        logger.debug("%s %s", result.status, request.url)
+        return result
 
 
 def checked_url(named: str) -> str:
