@@ -6,6 +6,7 @@ On one machine the workers compete with the coordinator, so the crawl's own rate
 One core's worth of the coordinator's crawler process is the most that any number of workers get.
 """
 
+import os
 import subprocess
 import tempfile
 import time
@@ -29,7 +30,6 @@ def cpu_seconds(process: psutil.Process) -> float:
 
 
 def row(title: str, root: Path, start: str, broker: str, redis: psutil.Process) -> list[str]:
-    others = set(descendants(psutil.Process(), "crawler"))
     with (
         served(root, hosts=HOSTS) as origins,
         tempfile.TemporaryDirectory() as job,
@@ -37,7 +37,9 @@ def row(title: str, root: Path, start: str, broker: str, redis: psutil.Process) 
     ):
         run = client.crawl([f"{origin}/{start}" for origin in origins])
         next(run)
-        (crawler,) = set(descendants(psutil.Process(), "crawler")) - others
+        (crawler,) = (
+            c for c in descendants(psutil.Process(), "crawler") if c.ppid() == os.getpid()
+        )
         before = time.perf_counter(), cpu_seconds(crawler), cpu_seconds(redis)
         pages = sum(1 for _ in run)
         after = time.perf_counter(), cpu_seconds(crawler), cpu_seconds(redis)

@@ -1,6 +1,8 @@
 """Whole crawls beside Scrapy with trafilatura, and crawlberg.
 
 uv run python -m benchmarks.crawl [ROUNDS]
+
+The light site takes little time and varies more, so it gets twice the rounds, and one.
 """
 
 import sys
@@ -49,7 +51,7 @@ def main() -> None:
     rounds = int(sys.argv[1]) if sys.argv[1:] else 3
     compile_noxa()
     compare("Heavy site", heavy_site(), "0.html", rounds)
-    compare("PostgreSQL manual", POSTGRESQL_MANUAL, "index.html", rounds)
+    compare("PostgreSQL manual", POSTGRESQL_MANUAL, "index.html", 2 * rounds + 1)
 
 
 if __name__ == "__main__":

@@ -26,7 +26,6 @@ _SLICES_AT_ONCE = 16
 def serve(broker: str, workers: int | None, process: CrawlerProcess, quiet: bool) -> int:
     app = make_app(broker)
     check_reachable(app, broker)
-    process.start()
 
     @app.task(name=TASK_NAME)
     def visit_slice(order_json: str) -> str:
