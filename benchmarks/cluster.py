@@ -22,7 +22,7 @@ from tests.processes import descendants, kill_all
 from tests.servers import free_port, wait_for_port
 
 HOSTS = 20
-PAGES = 6000
+PAGES = 3000
 
 
 def cpu_seconds(process: psutil.Process) -> float:

@@ -14,6 +14,7 @@ if TYPE_CHECKING:
 QUEUE = "noxa"
 # The name changes with the messages, so that releases that differ refuse each other's tasks.
 TASK_NAME = "noxa.visit_slice.1"
+MAX_SLICES = 128
 _CONNECT_SECONDS = 5
 
 
@@ -41,6 +42,8 @@ def make_app(broker: str) -> Celery:
         task_reject_on_worker_lost=True,
         task_track_started=True,
         worker_prefetch_multiplier=1,
+        # Each waiting slice may need two at once. With too few, they deadlock.
+        broker_pool_limit=3 * MAX_SLICES,
         result_expires=3600,
         # The coordinator sends a lost slice again long before this; it only clears the old one.
         broker_transport_options={"visibility_timeout": 3600, **timeouts},

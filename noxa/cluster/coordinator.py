@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING, Self
 import msgspec
 from msgspec.structs import replace
 
-from noxa.cluster.broker import require_celery
+from noxa.cluster.broker import MAX_SLICES, require_celery
 from noxa.frontier.records import Entry, HostMemory, Slice, SliceResult
 from noxa.frontier.scope import Scope
 from noxa.frontier.turns import HostTurns
@@ -22,14 +22,13 @@ if TYPE_CHECKING:
     from noxa.spiders.base import BaseSpider
 
 _SLICE_SIZE = 64
-_SLICES_AT_ONCE = 128
 
 _Waiting = deque[tuple[Entry, "asyncio.Future[Visited]"]]
 
 
 def cluster_turns() -> HostTurns:
     """A host's next slice fills up while its last one is out."""
-    return HostTurns(2 * _SLICE_SIZE, _SLICES_AT_ONCE * _SLICE_SIZE)
+    return HostTurns(2 * _SLICE_SIZE, MAX_SLICES * _SLICE_SIZE)
 
 
 class Coordinator:
@@ -41,7 +40,7 @@ class Coordinator:
         self._scope = scope
         self._loop = asyncio.get_running_loop()
         self._dispatcher = Dispatcher(spider.options.broker or "", self._notice_from_thread)
-        self._threads = ThreadPoolExecutor(_SLICES_AT_ONCE, "slice")
+        self._threads = ThreadPoolExecutor(MAX_SLICES, "slice")
         self._connected: asyncio.Future[None] | None = None
         self._waiting: dict[str, _Waiting] = {}
         self._memories: dict[str, HostMemory] = {}

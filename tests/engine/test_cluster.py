@@ -75,6 +75,18 @@ def test_the_rules_of_a_local_run_hold_across_workers(
     assert {p.url: p for p in remote} == {p.url: p for p in noxa.crawl(site.url(), **options)}
 
 
+def test_many_slow_slices_are_waited_for_and_not_repeated(
+    make_site, broker, start_worker, tmp_path
+):
+    sites = [make_site(f"127.0.0.{number}") for number in range(2, 26)]
+    for site in sites:
+        site.add_tree(1, wait=7)
+    start_worker(), start_worker()
+    run = noxa.crawl([site.url() for site in sites], job=tmp_path / "job", broker=broker)
+    assert [page.outcome for page in run] == ["ok"] * 24
+    assert all(site.paths == ["/"] for site in sites)
+
+
 def test_an_unreachable_broker_is_reported_without_its_password(site, tmp_path):
     broker = f"redis://:s3cret@127.0.0.1:{free_port()}"
     for command in (["crawl", site.url(), "--job", tmp_path], ["worker"]):
