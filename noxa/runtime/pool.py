@@ -3,9 +3,11 @@
 from __future__ import annotations
 
 import asyncio
+import math
 import os
 import signal
 import socket
+import time
 from collections import deque
 from dataclasses import dataclass
 from functools import cache
@@ -42,7 +44,7 @@ class _Pending:
     decoder: msgspec.msgpack.Decoder[Reply[Any]]
     future: asyncio.Future[Any]
     seconds: float
-    has_lost_a_worker: bool = False
+    lost_a_worker_at: float = math.inf
 
     def fail(self, reason: str) -> None:
         if not self.future.done():
@@ -114,6 +116,7 @@ class _Worker(asyncio.Protocol):
     def __init__(self, pool: Pool, started: Spawned) -> None:
         self.process, connection = started
         self.is_ready = False
+        self._started = time.monotonic()
         self._pool = pool
         self._tasks: deque[_Pending] = deque()
         self._unpacker = Unpacker()
@@ -154,10 +157,10 @@ class _Worker(asyncio.Protocol):
         status = self.process.wait()
         if self._tasks:
             task = self._tasks[0]
-            # The first death may be none of the task's doing.
-            if task.has_lost_a_worker or status == -signal.SIGALRM:
+            # A death may be none of the task's doing, nor may a second if all were killed at once.
+            if task.lost_a_worker_at < self._started or status == -signal.SIGALRM:
                 self._tasks.popleft().fail(_cause_of_death(status, task.seconds))
-            task.has_lost_a_worker = True
+            task.lost_a_worker_at = min(task.lost_a_worker_at, time.monotonic())
         self._pool.replace(self, self._tasks)
 
 

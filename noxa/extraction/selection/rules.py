@@ -49,11 +49,13 @@ def keep_likely(draft: Draft) -> None:
 def keep_prose_when_unsure(draft: Draft) -> None:
     """On a page unlike any that the model knows, losing most of the prose is the worse error."""
     kept_size = draft.kept_sizes()[-1]
-    if kept_size >= 0.5 * draft.prose[-1]:
-        return
-    is_unsure = np.add.reduce((draft.sizes * draft.scores)[draft.kept]) <= _FAIRLY_SURE * kept_size
-    if is_unsure or draft.tree.depths.max() > _MAX_USUAL_DEPTH:
-        draft.turn(0, (draft.is_text & (draft.prose > _ONE_LINE)) > draft.kept, Reason.PROSE)
+    is_too_deep = draft.tree.depths.max() > _MAX_USUAL_DEPTH
+    if kept_size < 0.5 * draft.prose[-1]:
+        expected = np.add.reduce((draft.sizes * draft.scores)[draft.kept])
+        if is_too_deep or expected <= _FAIRLY_SURE * kept_size:
+            draft.turn(0, (draft.is_text & (draft.prose > _ONE_LINE)) > draft.kept, Reason.PROSE)
+    if is_too_deep:
+        draft.keep_but_clutter(draft.tree.size - 1, Reason.PROSE, draft.linked < 0.5 * draft.sizes)
 
 
 def drop_link_bars(draft: Draft) -> None:
