@@ -2,12 +2,13 @@
 
 from __future__ import annotations
 
-import re
 from itertools import islice
 
 from lxml import etree
 
+from noxa.extraction.metadata.declared import document_title
 from noxa.extraction.parsing import Element
+from noxa.extraction.patterns import lazy_pattern
 from noxa.extraction.source import challenge_message
 
 # A challenge says little. A longer page with the same words is a page about challenges.
@@ -29,31 +30,35 @@ _TITLES = {
     "the site": r"robot (check|challenge screen)|(are you a )?robot or human"
     r"|are you a (robot|human)|(human|bot) verification|checking your browser",
 }
+# Each starts with plain words, which makes the search for it quick.
 _SENTENCES = {
-    "Cloudflare": r"enable javascript and cookies to continue"
-    r"|needs to review the security of your connection"
-    r"|checking (your browser before accessing|if the site connection is secure)"
-    r"|you have been blocked.{0,1500}cloudflare ray id",
-    "Imperva": r"request unsuccessful\. incapsula incident id",
-    "Akamai": r"you don.t have permission to access .{0,500}reference #\d+\.[0-9a-f]+\.",
-    "DataDome": r"please enable js and disable any ad ?blocker",
-    "HUMAN": r"press (&|and) hold to confirm you are a human",
-    "F5": r"the requested url was rejected\. please consult with your administrator",
-    "Google": r"our systems have detected unusual traffic from your computer network",
-    "the site": r"we just need to make sure you.re not a robot|verifying (that )?you are human"
-    r"|verify (that )?you are (a )?human by completing",
+    r"enable javascript and cookies to continue": "Cloudflare",
+    r"needs to review the security of your connection": "Cloudflare",
+    r"checking (your browser before accessing|if the site connection is secure)": "Cloudflare",
+    r"you have been blocked.{0,1500}cloudflare ray id": "Cloudflare",
+    r"request unsuccessful\. incapsula incident id": "Imperva",
+    r"you don.t have permission to access .{0,500}reference #\d+\.[0-9a-f]+\.": "Akamai",
+    r"please enable js and disable any ad ?blocker": "DataDome",
+    r"press (&|and) hold to confirm you are a human": "HUMAN",
+    r"the requested url was rejected\. please consult with your administrator": "F5",
+    r"our systems have detected unusual traffic from your computer network": "Google",
+    r"we just need to make sure you.re not a robot": "the site",
+    r"verify(ing (that )?you are human| (that )?you are (a )?human by completing)": "the site",
 }
 _MARKS = {
-    "Cloudflare": r"_cf_chl_opt|cf-browser-verification",
-    "DataDome": r"captcha-delivery\.com",
-    "HUMAN": r"px-captcha",
-    "Imperva": r"<iframe[^>]{0,200}_incapsula_resource",
-    "AWS WAF": r"gokuprops",
-    "Akamai": r"sec-if-cpt-container",
-    "Sucuri": r"sucuri_cloudproxy_js",
-    "Anubis": r"anubis_challenge",
-    "SiteGround": r"\.well-known/sgcaptcha",
+    r"_cf_chl_opt": "Cloudflare",
+    r"cf-browser-verification": "Cloudflare",
+    r"captcha-delivery\.com": "DataDome",
+    r"px-captcha": "HUMAN",
+    r"<iframe[^>]{0,200}_incapsula_resource": "Imperva",
+    r"gokuprops": "AWS WAF",
+    r"sec-if-cpt-container": "Akamai",
+    r"sucuri_cloudproxy_js": "Sucuri",
+    r"anubis_challenge": "Anubis",
+    r"\.well-known/sgcaptcha": "SiteGround",
 }
+_PATTERNS = {source: lazy_pattern(source) for source in (*_TITLES.values(), *_SENTENCES, *_MARKS)}
+_ALL_TEXT = etree.XPath("body/descendant::text()", smart_strings=False)
 _VISIBLE_TEXT = etree.XPath(
     "body/descendant::text()[not(parent::script or parent::style)]", smart_strings=False
 )
@@ -74,12 +79,13 @@ def _has_many_links(root: Element) -> bool:
 
 
 def _challenger(root: Element) -> str | None:
-    words = " ".join(_VISIBLE_TEXT(root)).lower().split()
+    has_code = next(root.iter("script", "style"), None) is not None
+    words = " ".join((_VISIBLE_TEXT if has_code else _ALL_TEXT)(root)).lower().split()
     if len(words) > _MAX_CHALLENGE_WORDS:
         return None
-    title = " ".join((root.findtext(".//title") or "").lower().split()).rstrip(".!?… ")
+    title = " ".join(document_title(root.iter("title")).lower().split()).rstrip(".!?… ")
     for service, pattern in _TITLES.items():
-        if re.fullmatch(pattern, title):
+        if _PATTERNS[pattern].fullmatch(title):
             return service
     if service_in_text := _first_match(_SENTENCES, " ".join(words)):
         return service_in_text
@@ -89,4 +95,7 @@ def _challenger(root: Element) -> str | None:
 
 
 def _first_match(patterns: dict[str, str], text: str) -> str | None:
-    return next((name for name, pattern in patterns.items() if re.search(pattern, text)), None)
+    for pattern, service in patterns.items():
+        if _PATTERNS[pattern].search(text):
+            return service
+    return None

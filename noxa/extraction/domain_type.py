@@ -2,22 +2,19 @@
 
 from __future__ import annotations
 
-import re
-from collections import Counter
-from collections.abc import Iterator
-from itertools import islice
+from collections.abc import Iterable, Iterator
+from functools import lru_cache
 from typing import Any
 
-from lxml import etree
-
 from noxa.extraction.metadata.dates import path_date
-from noxa.extraction.metadata.declared import MetaTags, host_and_path
-from noxa.extraction.metadata.json_ld import ARTICLE_TYPES, Graph
+from noxa.extraction.metadata.declared import Declared
+from noxa.extraction.metadata.json_ld import ARTICLE_TYPES
 from noxa.extraction.parsing import Element, text_of
+from noxa.extraction.patterns import lazy_pattern
 from noxa.page import DomainType
 
 # A kind and how strongly something points to it. The same clue twice counts once.
-Clue = tuple[DomainType | None, int]
+Clue = tuple[DomainType, int]
 
 
 def _table(**words: str) -> dict[str, DomainType]:
@@ -36,7 +33,7 @@ _HOSTS = _table(
     article="medium.com substack.com wikipedia.org dev.to blogspot.com",
 )
 # Shops that have a domain in every country.
-_SHOP = re.compile(
+_SHOP = lazy_pattern(
     r"(?:www\.|m\.|smile\.)?(?:amazon|ebay|etsy|aliexpress|walmart)(?:\.com?)?\.[a-z]{2,3}"
 )
 _SUBDOMAINS = _table(
@@ -59,7 +56,7 @@ _GENERATORS = _table(
     forum="discourse phpbb vbulletin xenforo mybb flarum nodebb",
     social="mastodon",
 )
-_SCHEMA_TYPES = dict.fromkeys(ARTICLE_TYPES, "article") | _table(
+_SCHEMA_TYPES = _table(article=" ".join(ARTICLE_TYPES)) | _table(
     documentation="APIReference",
     forum="DiscussionForumPosting QAPage",
     social="SocialMediaPosting",
@@ -73,54 +70,57 @@ _FRAME_WORDS = _table(
     e_commerce="product catalog collection pdp plp",
     article="post postid article",
 )
-_TELLING_TAGS = etree.XPath(
-    "head/meta[@name='generator' or @name='Generator' or @name='citation_title'"
-    " or @property='og:type' or @property='article:published_time'"
-    " or contains(@property, ':price:')]"
-)
-_WORD = re.compile(r"[a-z]+")
+_WORD = lazy_pattern(r"[a-z]+")
 _MIN_EVIDENCE = 20
 _ARTICLE_CHARACTERS = 500
 
 
 def classify(root: Element, url: str | None, structured_data: list[Any]) -> DomainType:
+    return kind_of_page(Declared(root, url))
+
+
+def kind_of_page(declared: Declared) -> DomainType:
     """A well-known host decides alone. Otherwise the kind with the most evidence wins."""
-    host, path = host_and_path(url)
+    if kind := _kind_of_host(declared.host):
+        return kind
+    evidence: dict[DomainType, int] = {}
+    clues = {*_address_clues(declared.host, declared.path), *_markup_clues(declared)}
+    for kind, weight in sorted(clues):
+        evidence[kind] = evidence.get(kind, 0) + weight
+    if evidence and max(evidence.values()) >= _MIN_EVIDENCE:
+        return max(evidence, key=evidence.__getitem__)
+    articles = declared.elements["article"]
+    is_one_article = len(articles) == 1 and len(text_of(articles[0])) >= _ARTICLE_CHARACTERS
+    return "article" if is_one_article else "generic"
+
+
+@lru_cache(maxsize=256)
+def _kind_of_host(host: str) -> DomainType | None:
     labels = host.split(".")
     for start in range(len(labels) - 1):
         if kind := _HOSTS.get(".".join(labels[start:])):
-            return kind
-    if _SHOP.fullmatch(host):
-        return "e_commerce"
-    evidence: Counter[DomainType] = Counter()
-    clues = {*_address_clues(labels, path), *_markup_clues(root, Graph(structured_data))}
-    for kind, weight in sorted((kind, weight) for kind, weight in clues if kind):
-        evidence[kind] += weight
-    for kind, total in evidence.most_common(1):
-        if total >= _MIN_EVIDENCE:
-            return kind
-    return "article" if _has_one_article(root) else "generic"
+            # The other subdomains of a code host are its blog, help and marketing pages.
+            return (
+                None if kind == "git_hub" and start and labels[0] not in ("www", "gist") else kind
+            )
+    return "e_commerce" if _SHOP.fullmatch(host) else None
 
 
-def _address_clues(labels: list[str], path: str) -> Iterator[Clue]:
-    if len(labels) > 2:
-        kind = _SUBDOMAINS.get(labels[0])
+def _address_clues(host: str, path: str) -> Iterator[Clue]:
+    if host.count(".") > 1 and (kind := _SUBDOMAINS.get(host.partition(".")[0])):
         yield kind, 21 if kind in ("article", "e_commerce") else 50
-    for segment in path.lower().split("/"):
-        kind = _SEGMENTS.get(segment)
+    for kind in _kinds(_SEGMENTS, path.lower().split("/")):
         yield kind, 45 if kind in ("documentation", "forum") else 25
     if path_date(path):
         yield "article", 22
 
 
-def _markup_clues(root: Element, graph: Graph) -> Iterator[Clue]:
-    for name in graph.types:
-        kind = _SCHEMA_TYPES.get(name)
-        yield kind, 30 if kind == "article" else 40  # type: ignore[misc]
-    meta = MetaTags(_TELLING_TAGS(root))
-    for generator in meta.all("generator"):
-        for word in _WORD.findall(generator.lower()):
-            yield _GENERATORS.get(word), 60
+def _markup_clues(declared: Declared) -> Iterator[Clue]:
+    root, meta = declared.root, declared.meta
+    for kind in _kinds(_SCHEMA_TYPES, declared.graph.types):
+        yield kind, 30 if kind == "article" else 40
+    for kind in _kinds(_GENERATORS, _words(meta.all("generator"))):
+        yield kind, 60
     declared_type = (meta.first("og:type") or "").lower()
     if "product" in declared_type or meta.first("product:price:amount", "og:price:amount"):
         yield "e_commerce", 35
@@ -129,11 +129,15 @@ def _markup_clues(root: Element, graph: Graph) -> Iterator[Clue]:
         yield "article", 15
     if meta.first("article:published_time", "citation_title"):
         yield "article", 20
-    for frame in (root, *root.iterchildren("body")):
-        for word in _WORD.findall(f"{frame.get('id', '')} {frame.get('class', '')}".lower()):
-            yield _FRAME_WORDS.get(word), 23
+    frames = (root, *root.iterchildren("body"))
+    names = [frame.get(key, "") for frame in frames for key in (b"id", b"class")]
+    for kind in _kinds(_FRAME_WORDS, _words(names)):
+        yield kind, 23
 
 
-def _has_one_article(root: Element) -> bool:
-    articles = list(islice(root.iter("article"), 2))
-    return len(articles) == 1 and len(text_of(articles[0])) >= _ARTICLE_CHARACTERS
+def _kinds(table: dict[str, DomainType], words: Iterable[str]) -> Iterator[DomainType]:
+    return filter(None, map(table.get, words))
+
+
+def _words(texts: list[str]) -> list[str]:
+    return _WORD.findall(" ".join(texts).lower())

@@ -2,7 +2,8 @@
 
 import pytest
 
-from noxa.extraction.domain_type import classify
+from noxa.extraction.domain_type import kind_of_page
+from noxa.extraction.metadata.declared import Declared
 from noxa.extraction.parsing import parse_html
 
 
@@ -10,6 +11,8 @@ from noxa.extraction.parsing import parse_html
     ("url", "kind"),
     [
         ("https://github.com/a/b", "git_hub"),
+        ("https://gist.github.com/a/1", "git_hub"),
+        ("https://about.gitlab.com/blog/tides", "article"),
         ("https://docs.github.com/en", "documentation"),
         ("https://X.com./a/status/1", "social"),
         ("https://old.reddit.com/r/a", "forum"),
@@ -29,7 +32,7 @@ from noxa.extraction.parsing import parse_html
     ],
 )
 def test_by_address(url, kind):
-    assert classify(parse_html("<p>Hello"), url, []) == kind
+    assert kind_of_page(Declared(parse_html("<p>Hello"), url)) == kind
 
 
 @pytest.mark.parametrize(
@@ -46,4 +49,5 @@ def test_by_address(url, kind):
     ],
 )
 def test_by_markup(html, schema_type, kind):
-    assert classify(parse_html(html), "https://example.com/a", [{"@type": schema_type}]) == kind
+    linked = f'<script type="application/ld+json">{{"@type": "{schema_type}"}}</script>'
+    assert kind_of_page(Declared(parse_html(html + linked), "https://example.com/a")) == kind

@@ -130,3 +130,8 @@ def test_the_other_fields():
 
 def test_an_address_that_runs_code_is_no_image():
     assert read(meta("og:image", "javascript:run()")).image is None
+
+
+def test_dates_and_names_in_a_listing_are_examples():
+    found = read("<h1>Tides</h1><pre>5 March 2024</pre><p><code class=author>Ann Reed</code></p>")
+    assert (found.published_date, found.author) == (None, None)

@@ -2,11 +2,11 @@
 
 from __future__ import annotations
 
-import re
-
 from w3lib.encoding import html_encoding, to_unicode
 
-_COLOUR_CODE = re.compile(r"\x1b\[[\d;]{0,40}[mK]")
+from noxa.extraction.patterns import lazy_pattern
+
+_COLOUR_CODE = lazy_pattern(r"\x1b\[[\d;]{0,40}[mK]")
 
 
 def decode_text(body: bytes | str, content_type: str | None = None, url: str | None = None) -> str:

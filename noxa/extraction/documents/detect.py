@@ -8,26 +8,27 @@ from typing import Literal
 import msgspec
 
 from noxa.extraction.documents.decoding import decode_text
+from noxa.extraction.patterns import lazy_pattern
 from noxa.extraction.source import Source, Unextractable
 
 Kind = Literal["html", "pdf", "docx", "xlsx", "csv", "tsv", "markdown", "text", "json"]
 
 _HEAD_LENGTH = 4096
-_USUAL_HTML = re.compile(
+_USUAL_HTML = lazy_pattern(
     rb"(?:\xef\xbb\xbf)?\s{0,512}(?:<\?xml[^>]{0,100}>\s{0,512})?<(?:!doctype\s+html|html[\s>])",
     re.I,
 )
-_PROLOGUE = re.compile(r"(?:\s+|<\?.*?>|<!--.*?-->|<!doctype\s+(?!html)[^>]*>)*+", re.I | re.S)
-_WHOLE_PAGE = re.compile(r"<(?:!doctype\s+html|(?:html|head|body)[\s>])", re.I)
-_OPENING_TAG = re.compile(r"<([a-z][\w:-]*)(?:\s|/?>)", re.I)
-_HTML_TAG = re.compile(
+_PROLOGUE = lazy_pattern(r"(?:\s+|<\?.*?>|<!--.*?-->|<!doctype\s+(?!html)[^>]*>)*+", re.I | re.S)
+_WHOLE_PAGE = lazy_pattern(r"<(?:!doctype\s+html|(?:html|head|body)[\s>])", re.I)
+_OPENING_TAG = lazy_pattern(r"<([a-z][\w:-]*)(?:\s|/?>)", re.I)
+_HTML_TAG = lazy_pattern(
     r"</(?:a|article|b|body|div|em|h[1-6]|i|li|main|p|section|span|strong|td|title)>"
     r"|<(?:br\s?/?|p|li)>|<img\s",
     re.I,
 )
-_MARKDOWN = re.compile(r"^(?:#{1,6} \S|```|~~~|\|? ?:?-{3,}:? ?\|)|\]\([^\s()]+\)|`<", re.M)
-_BEFORE_AND_AFTER_PATH = re.compile(r"^\w+://[^/]*|[?#].*")
-_BINARY = re.compile(r"[\x00-\x08\x0e-\x19\x1c-\x1f]")
+_MARKDOWN = lazy_pattern(r"^(?:#{1,6} \S|```|~~~|\|? ?:?-{3,}:? ?\|)|\]\([^\s()]+\)|`<", re.M)
+_BEFORE_AND_AFTER_PATH = lazy_pattern(r"^\w+://[^/]*|[?#].*")
+_BINARY = lazy_pattern(r"[\x00-\x08\x0e-\x19\x1c-\x1f]")
 _MAX_BINARY_SHARE = 0.02
 _XML_ROOTS = frozenset("feed rdf:rdf rss sitemapindex svg urlset".split())
 
@@ -38,7 +39,7 @@ _FOREIGN_SIGNATURES = {
     "an RTF document": rb"\{\\rtf",
     "a PostScript file": rb"%!PS",
 }
-_FOREIGN = [(name, re.compile(start, re.S)) for name, start in _FOREIGN_SIGNATURES.items()]
+_FOREIGN = [(name, lazy_pattern(start, re.S)) for name, start in _FOREIGN_SIGNATURES.items()]
 _OLD_OFFICE = b"\xd0\xcf\x11\xe0\xa1\xb1\x1a\xe1"
 _ENCRYPTED_PACKAGE = "EncryptedPackage".encode("utf-16-le")
 

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import re
 from collections.abc import Iterable, Iterator
-from functools import lru_cache
+from itertools import islice
 
 from lxml import etree
 
@@ -14,6 +14,7 @@ from noxa.extraction.metadata.json_ld import as_list
 from noxa.extraction.metadata.surroundings import Surroundings, short_texts
 from noxa.extraction.metadata.titles import Site
 from noxa.extraction.parsing import Element
+from noxa.extraction.patterns import lazy_pattern
 
 _AUTHOR_TAGS = """citation_author author article:author parsely-author sailthru.author dc.creator
 dcterms.creator og:article:author og:author byl authors""".split()
@@ -25,16 +26,25 @@ _BY = (
     r"|(?:(?:écrit|publié|rédigé) )?par|(?:(?:escrito|publicado) )?por|scritto da|geschreven door"
 )
 _ROLE = r"(?:about the |the )?authors?|autor(?:in|en|a)?|auteure?|autore|автор|作者|著者"
-_LEAD_IN = re.compile(
+_LEAD_IN = lazy_pattern(
     rf"[\W_]*(?:(?:{_BY})(?:\s*:\s*|\s+|$)|(?:{_ROLE}|text)\s*(?:[:：]\s*|$))", re.I
 )
-_BYLINE = re.compile(rf"(?:^|[\d|·•–—,-] )(?:(?:{_BY})(?::? |:?$)|(?:{_ROLE}) ?[:：] ?)", re.I)
-_BYLINE_HINT = re.compile("by|von|par|por|scritto|door|aut|автор|者")
-_AFTER_NAME = re.compile(
+_BYLINE = lazy_pattern(rf"(?:^|[\d|·•–—,-] )(?:(?:{_BY})(?::? |:?$)|(?:{_ROLE}) ?[:：] ?)", re.I)
+# Every byline has one of these. Looking for them spares most pages the pattern.
+_BYLINE_WORDS = ("by", "von", "par", "por", "scritto", "door")
+_BYLINE_HINTS = (
+    *(f" {word} " for word in _BYLINE_WORDS),
+    "author",
+    "autor",
+    "auteur",
+    "автор",
+    "者",
+)
+_AFTER_NAME = lazy_pattern(
     r"\s*[|•·(]|\s@|\s[-–—/»]\s|,?\s(?:on|in|am|le|el|at|for|updated|published|posted"
     r"|last updated)(?:\s|:|$)"
 )
-_NOT_A_NAME = re.compile(
+_NOT_A_NAME = lazy_pattern(
     r"https?:|www\.|[{}<>?!=]|\S@\S|^\W*$|^[\d\W]+$|^(?:unknown|null|none|undefined|user|super user"
     r"|name|by|and|und|follow|share|home|profile|guide"
     r"|(?:topic |post |no )?author|vom|default|contributors?|published|updated|posted|on|in)\W*$"
@@ -42,17 +52,11 @@ _NOT_A_NAME = re.compile(
     r"|subscribe|registrieren|anmelden|(?:f|ph)otos?|by$)\b|\d:\d\d",
     re.I,
 )
-_ACCOUNT = re.compile(r"admin(?:istrator)?|webmaster|root", re.I)
-# A search for plain words is quick, and spares most texts the slower patterns.
-_AUTHOR_HINT = re.compile("aut|by|writer|user")
-_AUTHOR_NAME = re.compile(
-    r"author(?!i[tz])|byline|by-line|(?<![a-z])autor|auteur|writer|user-?name"
-)
-_NOT_THE_NAME = re.compile(r"comment|avatar|image|photo|bio|desc|date|role|job|label|social")
-_PROFILE_PATH = re.compile(r"/(?:authors?|autor(?:en|in)?|auteurs?|writers?|contributors?)/[^/]")
-_MEMBER_PATH = re.compile(r"/(?:u|users?|members?|profiles?)/[^/]|member(?:list)?\.php\?\w")
-_JOINER = re.compile(r",|and|und|et|y|&|, and")
-_AUTHOR_LINKS = etree.XPath("descendant::a[@rel='author']")
+_ACCOUNT = lazy_pattern(r"admin(?:istrator)?|webmaster|root", re.I)
+_PROFILE_PATH = lazy_pattern(r"/(?:authors?|autor(?:en|in)?|auteurs?|writers?|contributors?)/[^/]")
+_MEMBER_PATH = lazy_pattern(r"/(?:u|users?|members?|profiles?)/[^/]|member(?:list)?\.php\?\w")
+_JOINER = lazy_pattern(r",|and|und|et|y|&|, and")
+_AUTHOR_LINKS = etree.XPath("descendant::a/@rel[.='author']/..")
 _MAX_NAME_LENGTH = 100
 _MAX_NAME_WORDS = 6
 
@@ -76,39 +80,39 @@ def _candidates(
     graph, meta = declared.graph, declared.meta
     for subject in graph.subjects:
         yield map(graph.name_of, as_list(subject.get("author") or subject.get("creator")))
-    for tag in _AUTHOR_TAGS:
+    for tag in meta.present(_AUTHOR_TAGS):
         yield map(_given_name_first, meta.all(tag)) if tag == "citation_author" else meta.all(tag)
     if (meta.first("twitter:label1") or "").lower() in ("written by", "verfasst von", "écrit par"):
         yield meta.all("twitter:data1")
-    for element, names in surroundings.elements:
-        if _marks_author(names) or (element.tag == "a" and _links_to_author(element)):
+    for element, marks in surroundings.marked:
+        if marks.is_author or (marks.is_link and _links_to_author(element)):
             yield _names_shown(short_texts(_narrowed(element)))
-    lines = surroundings.lines if _BYLINE_HINT.search(surroundings.text.lower()) else []
-    for position, (line, element) in enumerate(lines):
-        if _BYLINE_HINT.search(line.lower()) and (lead_in := _BYLINE.search(line)):
-            following = [text for text, _ in lines[position + 1 : position + 6]]
-            texts = [text for text in (line[lead_in.end() :], *following) if text]
-            if texts and _reads_as_byline(texts[0], element):
-                yield _names_shown(texts)
+    yield from _bylines(surroundings)
     # On a page that is no post, such links lead to reviewers or to the reader's own account.
     if not is_dated:
         return
-    for element, _ in surroundings.elements:
-        if element.tag == "a" and _MEMBER_PATH.search(element.get("href", "")):
+    for element, marks in surroundings.marked:
+        if marks.is_link and _MEMBER_PATH.search(element.get("href", "")):
             yield _names_shown(short_texts(element))
     for link in _AUTHOR_LINKS(declared.root)[:1]:
         yield _names_shown(short_texts(link))
 
 
-@lru_cache(maxsize=4096)
-def _marks_author(names: str) -> bool:
-    if not _AUTHOR_HINT.search(names):
-        return False
-    return any(_AUTHOR_NAME.search(n) and not _NOT_THE_NAME.search(n) for n in names.split()[:6])
+def _bylines(surroundings: Surroundings) -> Iterator[list[str]]:
+    """The names after words such as "by"."""
+    words = surroundings.text.lower().replace(":", " ")
+    hints = [hint.strip() for hint in _BYLINE_HINTS if hint in words]
+    lines = surroundings.lines
+    hinted = {n for hint in hints for n, line in enumerate(lines) if hint in line.lower()}
+    for position in sorted(hinted):
+        if lead_in := _BYLINE.search(line := lines[position]):
+            texts = list(filter(None, [line[lead_in.end() :], *lines[position + 1 : position + 6]]))
+            if texts and _reads_as_byline(texts[0], surroundings.owner(position)):
+                yield _names_shown(texts)
 
 
 def _links_to_author(link: Element) -> bool:
-    return "author" in link.get("rel", "") or bool(_PROFILE_PATH.search(link.get("href", "")))
+    return "author" in link.get(b"rel", "") or bool(_PROFILE_PATH.search(link.get(b"href", "")))
 
 
 def _narrowed(byline: Element) -> Element:
@@ -117,7 +121,7 @@ def _narrowed(byline: Element) -> Element:
         return byline
     named = [
         inner
-        for _, inner in zip(range(30), byline.iterdescendants(), strict=False)
+        for inner in islice(byline.iterdescendants(), 30)
         if inner.get("itemprop") == "name" or "name" in inner.get("class", "").lower()
     ]
     return named[0] if len(named) == 1 else byline

@@ -6,6 +6,8 @@ import re
 from datetime import UTC, date, datetime
 from functools import cache
 
+from noxa.extraction.patterns import lazy_pattern
+
 _EARLIEST_YEAR = 1000
 _LATEST_YEAR = 2099
 _MAX_FIELD_LENGTH = 200
@@ -45,8 +47,8 @@ december dezember décembre decembre diciembre dicembre dezembro desember desemb
 _MONTH = r"(?P<month>[^\W\d_][^\s\d.,/-]{1,12})"
 _DAY = r"(?P<day>\d\d?)(?:st|nd|rd|th|er|º|°)?"
 _YEAR = r"(?P<year>\d{4})(?!\d)"
-_ISO = re.compile(r"(\d{4})-(\d\d)-(\d\d)(?!\d)")
-_FORMS = (
+_ISO = lazy_pattern(r"(\d{4})-(\d\d)-(\d\d)(?!\d)")
+_WRITTEN = (
     r"(?<!\d)(?P<year>\d{4}) ?[-/.年년] ?(?P<month>\d\d?) ?[-/.月월] ?(?P<day>\d\d?)(?!\d)",
     rf"(?<![\d:]){_DAY}[. /-]{{0,2}}(?:de |of |d['’]|ב)?{_MONTH}[.,/ -]{{0,3}}(?:del? )?{_YEAR}",
     rf"\b{_MONTH}[. -]{{1,2}}{_DAY}(?: ?,? |,|-)(?:\d\d:\d\d:\d\d (?:\S{{1,6}} )?)?{_YEAR}",
@@ -55,10 +57,11 @@ _FORMS = (
     rf"(?<![\d.v])(?P<day>\d\d?)(?P<mark>[./-]) ?(?P<month>\d\d?)(?P=mark) ?{_YEAR}",
     r"(?<![\w.])(?P<day>\d\d)(?P<mark>[./])(?P<month>\d\d)(?P=mark)(?P<year>[0-3]\d)(?![\w/]|\.\d)",
 )
-_HINT = re.compile(r"\d\d(?:\d\d|[./]\d\d[./]\d\d)")
-_COMPACT = re.compile(r"((?:19|20)\d\d)(\d\d)(\d\d)(?:T?\d{4,6}\S*)?")
-_EPOCH = re.compile(r"(1\d{9})(?:\d{3})?")
-_IN_PATH = re.compile(
+_FORMS = [lazy_pattern(form, re.I) for form in _WRITTEN]
+DATE_HINT = lazy_pattern(r"\d\d(?:\d\d|[./]\d\d[./]\d\d)")
+_COMPACT = lazy_pattern(r"((?:19|20)\d\d)(\d\d)(\d\d)(?:T?\d{4,6}\S*)?")
+_EPOCH = lazy_pattern(r"(1\d{9})(?:\d{3})?")
+_IN_PATH = lazy_pattern(
     r"(?<![^/_-])((?:19|20)\d\d)([/-]?)(\d\d|[a-z]{3}|(?<=/)\d)\2(\d\d(?![^/_.-])|(?<=/)\d(?=/))"
 )
 _MONTH_FIRST_LANGUAGES = (None, "en", "en-US", "en-PH")
@@ -74,17 +77,13 @@ def machine_date(value: str, language: str | None = None) -> str | None:
     return found[0] if found else None
 
 
-def may_hold_date(text: str) -> bool:
-    return _HINT.search(text) is not None
-
-
 def find_date(text: str, language: str | None = None) -> tuple[str, int, int] | None:
     """The first whole date in the text, and its span. The language decides what 03/04/2024 is."""
-    if not may_hold_date(text):
+    if not DATE_HINT.search(text):
         return None
     found = [
         (day, *match.span())
-        for form in _forms()
+        for form in _FORMS
         for match in form.finditer(text)
         if (day := _read(match, language))
     ]
@@ -93,7 +92,7 @@ def find_date(text: str, language: str | None = None) -> tuple[str, int, int] | 
 
 def path_date(path: str) -> str | None:
     """The date in a URL's path, such as /2024/03/15/slug."""
-    if match := _IN_PATH.search(path):
+    if ("20" in path or "19" in path) and (match := _IN_PATH.search(path)):
         return _iso(int(match[1]), _month(match[3]), int(match[4]))
     return None
 
@@ -119,11 +118,6 @@ def _iso(year: int, month: int, day: int) -> str | None:
 
 def _month(name: str) -> int:
     return int(name) if name.isdecimal() else _months().get(name.lower(), 0)
-
-
-@cache
-def _forms() -> list[re.Pattern[str]]:
-    return [re.compile(form, re.I) for form in _FORMS]
 
 
 @cache

@@ -3,49 +3,59 @@
 from __future__ import annotations
 
 from collections.abc import Iterable, Iterator
+from typing import Any
 from urllib.parse import urlsplit
 
 from noxa.extraction.metadata.json_ld import Graph, read_json_ld, text_value
 from noxa.extraction.parsing import Element, text_of
 
-_GATHERED_TAGS = ("meta", "link", "script", "title", "h1", "h2", "time", "abbr")
+_GATHERED_TAGS = ("meta", "link", "script", "title", "h1", "h2", "time", "abbr", "article")
 
 
 class MetaTags:
     """The contents of `<meta>` elements by lower-case name, property or itemprop."""
 
     def __init__(self, elements: Iterable[Element]) -> None:
-        self._contents: dict[str, list[str]] = {}
+        self._named: dict[str, list[Element]] = {}
         for element in elements:
             get = element.get
-            if content := get("content"):
-                name = get("property") or get("name") or get("itemprop") or get("http-equiv")
-                if name:
-                    self._contents.setdefault(name.strip().lower(), []).append(content)
+            if name := get(b"property") or get(b"name") or get(b"itemprop") or get(b"http-equiv"):
+                self._named.setdefault(name.strip().lower(), []).append(element)
 
-    def all(self, *names: str) -> Iterator[str]:
-        for name in names:
-            if name in self._contents:
-                yield from filter(None, map(text_value, self._contents[name]))
+    def all(self, *names: str) -> list[str]:
+        if self._named.keys().isdisjoint(names):
+            return []
+        tags = (tag for name in self.present(names) for tag in self._named[name])
+        return list(filter(None, map(_content, tags)))
+
+    def present(self, names: Iterable[str]) -> Iterator[str]:
+        return filter(self._named.__contains__, names)
 
     def first(self, *names: str) -> str | None:
         for name in names:
-            for content in self._contents.get(name, ()):
-                if text := text_value(content):
-                    return text
+            if name in self._named:
+                for tag in self._named[name]:
+                    if text := _content(tag):
+                        return text
         return None
 
 
+def _content(tag: Element) -> str | None:
+    return text_value(tag.get(b"content"))
+
+
 class Declared:
-    def __init__(self, root: Element) -> None:
-        self.root = root
-        self.elements: dict[str, list[Element]] = {tag: [] for tag in _GATHERED_TAGS}
-        for element in root.iter(*_GATHERED_TAGS):
-            self.elements[str(element.tag)].append(element)
-        self.meta = MetaTags(self.elements["meta"])
-        self.structured_data = read_json_ld(self.elements["script"])
+    def __init__(self, root: Element, url: str | None) -> None:
+        self.root, self.url = root, url
+        elements: dict[Any, list[Element]] = {tag: [] for tag in _GATHERED_TAGS}
+        for element in root.iter(_GATHERED_TAGS):
+            elements[element.tag].append(element)
+        self.elements = elements
+        self.meta = MetaTags(elements["meta"])
+        self.structured_data = read_json_ld(elements["script"])
         self.graph = Graph(self.structured_data)
-        self.title = text_value(document_title(self.elements["title"]))
+        self.title = text_value(document_title(elements["title"]))
+        self.host, self.path = host_and_path(url or self.meta.first("og:url"))
 
 
 def document_title(titles: Iterable[Element]) -> str:

@@ -10,6 +10,7 @@ from typing import Any, TypeAlias
 from noxa.extraction.characters import one_line
 from noxa.extraction.metadata.loose_json import read_values
 from noxa.extraction.parsing import Element
+from noxa.extraction.patterns import lazy_pattern
 
 Entity: TypeAlias = dict[str, Any]
 
@@ -23,14 +24,14 @@ _OTHER_WORK_TYPES = frozenset(
     "Question Recipe HowTo Review CriticReview JobPosting PodcastEpisode CreativeWork Blog".split()
 )
 _NESTING_KEYS = ("@graph", "mainEntity")
-_TAG = re.compile(r"</?(?:a|b|br|div|em|h\d|i|li|p|span|strong|su[bp]|ul)(?:\s[^<>]*)?/?>", re.I)
+_TAG = lazy_pattern(r"</?(?:a|b|br|div|em|h\d|i|li|p|span|strong|su[bp]|ul)(?:\s[^<>]*)?/?>", re.I)
 
 
 def read_json_ld(scripts: Iterable[Element]) -> list[Any]:
     """One value for each object. A script that holds an array gives its members."""
     found: list[Any] = []
     for script in scripts:
-        if "ld+json" in script.get("type", "").lower():
+        if (kind := script.get(b"type")) and "ld+json" in kind.lower():
             for value in read_values(script.text or ""):
                 found += [item for item in as_list(value) if item and isinstance(item, dict)]
     return found
@@ -49,12 +50,13 @@ def types_of(entity: Entity) -> list[str]:
 
 def text_value(value: Any) -> str | None:
     """A value as one line of text. Sites escape theirs for HTML, some of them twice."""
-    if isinstance(value, list):
-        value = value[0] if value else None
-    if isinstance(value, dict):
-        value = value.get("@value")
     if not isinstance(value, str):
-        return None
+        if isinstance(value, list):
+            value = value[0] if value else None
+        if isinstance(value, dict):
+            value = value.get("@value")
+        if not isinstance(value, str):
+            return None
     if "&" in value:
         value = _unescape(_unescape(value))
     return one_line(_TAG.sub(" ", value) if "<" in value else value) or None
@@ -75,25 +77,25 @@ class Graph:
         for entity in pending:
             if not isinstance(entity, dict):
                 continue
-            self._typed += [(name, entity) for name in types_of(entity)]
+            for kind in types_of(entity):
+                self._typed.append((kind, entity))
             if isinstance(name := entity.get("@id"), str) and len(entity) > 2:
                 self._by_id.setdefault(name, entity)
             for key in _NESTING_KEYS:
                 if key in entity:
                     pending += as_list(entity[key])
-        self.types = {name for name, _ in self._typed}
-        # What the page is, most telling first: its article, another work, the page as such.
-        self.subjects = [
-            *self.of_type(ARTICLE_TYPES),
-            *self.of_type(_OTHER_WORK_TYPES - {"Question"} if self._is_faq else _OTHER_WORK_TYPES),
-            *(entity for name, entity in self._typed if name.endswith("Page")),
-        ]
+        self.types = set(dict(self._typed))
+        self.subjects = self._subjects() if self._typed else []
 
-    @property
-    def _is_faq(self) -> bool:
-        return "FAQPage" in self.types
+    def _subjects(self) -> list[Entity]:
+        """What the page is, most telling first: its article, another work, the page as such."""
+        works = _OTHER_WORK_TYPES - {"Question"} if "FAQPage" in self.types else _OTHER_WORK_TYPES
+        pages = [entity for name, entity in self._typed if name.endswith("Page")]
+        return self.of_type(ARTICLE_TYPES) + self.of_type(works) + pages
 
     def of_type(self, names: frozenset[str] | set[str]) -> list[Entity]:
+        if self.types.isdisjoint(names):
+            return []
         return [entity for name, entity in self._typed if name in names]
 
     def follow(self, value: Any) -> Any:
@@ -110,4 +112,7 @@ class Graph:
 
     def text(self, key: str) -> str | None:
         """What the first subject that has this property says."""
-        return next(filter(None, (text_value(s.get(key)) for s in self.subjects)), None)
+        for subject in self.subjects:
+            if key in subject and (text := text_value(subject[key])):
+                return text
+        return None

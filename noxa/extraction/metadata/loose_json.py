@@ -9,20 +9,22 @@ from collections.abc import Iterator
 from html import unescape
 from typing import Any
 
+from noxa.extraction.patterns import lazy_pattern
+
 # Deeper containers become null. Encoders recurse, and some stop at 200 levels.
 MAX_DEPTH = 100
 
-_BETWEEN_VALUES = re.compile(r"[\s,;]*(?=[{\[])")
-_SURROGATE_HINT = re.compile(r"\\u[dD][89a-fA-F]")
-_SURROGATE = re.compile(
+_BETWEEN_VALUES = lazy_pattern(r"[\s,;]*(?=[{\[])")
+_SURROGATE_HINT = lazy_pattern(r"\\u[dD][89a-fA-F]")
+_SURROGATE = lazy_pattern(
     r"\\\\|\\ud[89ab][\da-f]{2}\\ud[c-f][\da-f]{2}|(\\ud[89a-f][\da-f]{2})", re.I
 )
-_WRAPPER = re.compile(r"(?:\s+|<!--|<!\[CDATA\[|/\*.*?\*/|//[ \t]*<!\[CDATA\[|//[^\n]*)*+", re.S)
+_WRAPPER = lazy_pattern(r"(?:\s+|<!--|<!\[CDATA\[|/\*.*?\*/|//[ \t]*<!\[CDATA\[|//[^\n]*)*+", re.S)
 # A quote ends a string only where JSON could go on after it: any other was left unescaped.
 _STRING_END = (
     r"""\s*+(?:[:}\]]|,\s*+(?:["'{}\[\],\d-]|/[/*]|true|false|null|[@\w$]++\s*+:|$)|/[/*]|$)"""
 )
-_TOKEN = re.compile(
+_TOKEN = lazy_pattern(
     rf"""(?P<double>"(?:[^"\\]++|\\.?|"(?!{_STRING_END}|[ \t]*+\n\s*+"))*+"?)
     |(?P<single>'(?:[^'\\]++|\\.?|'(?!{_STRING_END}))*+'?)
     |(?P<comment>//[^\n]*+|/\*.*?(?:\*/|$))
@@ -30,8 +32,10 @@ _TOKEN = re.compile(
     |[{{}}\[\]:]""",
     re.S | re.X,
 )
-_ESCAPE_OR_QUOTE = re.compile(r"""(\\["\\/bfnrt]|\\u[\da-fA-F]{4})|\\x([\da-fA-F]{2})|\\'|["\\]""")
-_LITERAL = re.compile(r"true|false|null|-?(?:0|[1-9][0-9]*)(?:\.[0-9]+)?(?:[eE][+-]?[0-9]+)?")
+_ESCAPE_OR_QUOTE = lazy_pattern(
+    r"""(\\["\\/bfnrt]|\\u[\da-fA-F]{4})|\\x([\da-fA-F]{2})|\\'|["\\]"""
+)
+_LITERAL = lazy_pattern(r"true|false|null|-?(?:0|[1-9][0-9]*)(?:\.[0-9]+)?(?:[eE][+-]?[0-9]+)?")
 
 
 def _integer(digits: str) -> int | str:

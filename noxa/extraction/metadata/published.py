@@ -5,14 +5,13 @@ from __future__ import annotations
 import re
 from collections.abc import Iterable, Iterator
 from datetime import date
-from functools import lru_cache
-from itertools import chain
 
-from noxa.extraction.metadata.dates import find_date, machine_date, may_hold_date, path_date
+from noxa.extraction.metadata.dates import DATE_HINT, find_date, machine_date, path_date
 from noxa.extraction.metadata.declared import Declared
 from noxa.extraction.metadata.json_ld import text_value
 from noxa.extraction.metadata.surroundings import Surroundings, short_texts
 from noxa.extraction.parsing import Element
+from noxa.extraction.patterns import lazy_pattern
 
 _PUBLISHED_TAGS = """datepublished og:article:published_time
 og:published_time citation_publication_date citation_date parsely-pub-date sailthru.date
@@ -22,27 +21,24 @@ og:pubdate og:publish_date cxenseparse:recs:publishtime originalpublicationdate"
 _VAGUE_TAGS = (
     "date dc.date dcterms.date dcterms.created dc.date.created datecreated created".split()
 )
-_DATE_NAME = re.compile(
-    r"date(?<!update)(?<!validate)(?<!candidate)|datum|publish|posted|byline|timestamp|meta"
-)
 _REVISED_TAGS = ("article:modified_time", "datemodified", "og:updated_time", "dcterms.modified")
-_IN_SCRIPT = re.compile(
+_IN_SCRIPT = lazy_pattern(
     r"""ublish(?:ed)?_?(?:[dD]ate|[aA]t|[tT]ime)?\\?["']\s?:\s?\\?["'](\d{4}-\d\d-\d\d)"""
 )
-_REVISED = re.compile(r"updat|modif|edited|aktualis|geändert|mis à jour|actualiz|aggiorn", re.I)
-_ABOUT_SOMETHING_ELSE = re.compile(
+_REVISED = lazy_pattern(r"updat|modif|edited|aktualis|geändert|mis à jour|actualiz|aggiorn", re.I)
+_ABOUT_SOMETHING_ELSE = lazy_pattern(
     r"joined|member since|regist(?:ered|riert)|dabei seit|expires|deadline|until", re.I
 )
-_ORIGINAL = re.compile(r"publish|posted|veröffentlicht|publié|publicad|pubblicat", re.I)
+_ORIGINAL = lazy_pattern(r"publish|posted|veröffentlicht|publié|publicad|pubblicat", re.I)
 # A date with more text than this around it is part of a sentence.
 _MAX_CONTEXT = 45
 
 
 def find_published_date(
-    declared: Declared, surroundings: Surroundings, path: str, language: str | None
+    declared: Declared, surroundings: Surroundings, language: str | None
 ) -> str | None:
     """A page that tells only when it was revised gets that day."""
-    stated, in_path = _stated_date(declared, language), path_date(path)
+    stated, in_path = _stated_date(declared, language), path_date(declared.path)
     if stated and in_path:
         # Timestamps are often in UTC, while the address has the publisher's own day.
         gap = date.fromisoformat(stated) - date.fromisoformat(in_path)
@@ -65,14 +61,20 @@ def find_published_date(
 
 
 def _first_date(values: Iterable[str | None], language: str | None) -> str | None:
-    return next(filter(None, (machine_date(value, language) for value in values if value)), None)
+    for value in values:
+        if value and (day := machine_date(value, language)):
+            return day
+    return None
 
 
 def _stated_date(declared: Declared, language: str | None) -> str | None:
     meta, graph = declared.meta, declared.graph
     linked = (text_value(subject.get("datePublished")) for subject in graph.subjects)
-    values = chain(meta.all("article:published_time"), linked, meta.all(*_PUBLISHED_TAGS))
-    return _first_date(values, language) or _first_date([graph.text("dateCreated")], language)
+    return (
+        _first_date(meta.all("article:published_time"), language)
+        or _first_date(linked, language)
+        or _first_date([*meta.all(*_PUBLISHED_TAGS), graph.text("dateCreated")], language)
+    )
 
 
 def _scripted_date(scripts: list[Element]) -> str | None:
@@ -88,11 +90,11 @@ def _shown_dates(
     declared: Declared, surroundings: Surroundings, language: str | None
 ) -> Iterator[tuple[str, bool]]:
     """Dates from the most to the least plainly marked, each with whether it is a revision's."""
-    for element, names in surroundings.elements:
-        if element.tag in ("time", "relative-time") or _names_a_date(names):
-            yield from _marked_date(element, names, language)
+    for element, marks in surroundings.marked:
+        if marks.is_date:
+            yield from _marked_date(element, language)
     previous = ""
-    for line, _ in surroundings.lines if may_hold_date(surroundings.text) else ():
+    for line in surroundings.lines if DATE_HINT.search(surroundings.text) else ():
         if (found := find_date(line, language)) and len(line) - found[2] + found[1] <= _MAX_CONTEXT:
             label = line[: found[1]] or previous[-_MAX_CONTEXT:]
             if not _ABOUT_SOMETHING_ELSE.search(label):
@@ -101,28 +103,28 @@ def _shown_dates(
     # Far from the heading, one of many times is more likely that of another page.
     times = declared.elements["time"]
     for element in times[:20] + declared.elements["abbr"][:20]:
-        names = f"{element.get('class', '')} {element.get('itemprop', '')}".lower()
         is_alone = element.tag == "time" and len(times) <= 2
-        if is_alone or "published" in names or "pubdate" in element.attrib:
-            yield from _marked_date(element, names, language)
+        if is_alone or "published" in _names(element) or "pubdate" in element.attrib:
+            yield from _marked_date(element, language)
 
 
-@lru_cache(maxsize=4096)
-def _names_a_date(names: str) -> bool:
-    return _DATE_NAME.search(names) is not None
+def _names(element: Element) -> str:
+    return f"{element.get('class', '')} {element.get('itemprop', '')}".lower()
 
 
-def _marked_date(element: Element, names: str, language: str | None) -> Iterator[tuple[str, bool]]:
+def _marked_date(element: Element, language: str | None) -> Iterator[tuple[str, bool]]:
     stated = element.get("datetime") or element.get("content")
     if stated and (day := machine_date(stated.strip(), language)):
-        label = f"{names} {_text_before(element)} {element.text or ''}"
+        lead = element.text or ""
     else:
         text = " ".join(short_texts(element))[:200]
         found = find_date(text, language)
         day = found[0] if found else machine_date(element.get("title", ""), language)
-        label = f"{names} {_text_before(element)} {text[: found[1]] if found else ''}"
-    if day and not _ABOUT_SOMETHING_ELSE.search(label):
-        yield day, _is_revision(label)
+        lead = text[: found[1]] if found else ""
+    if day:
+        label = f"{_names(element)} {_text_before(element)} {lead}"
+        if not _ABOUT_SOMETHING_ELSE.search(label):
+            yield day, _is_revision(label)
 
 
 def _text_before(element: Element) -> str:

@@ -6,32 +6,35 @@ import re
 from typing import Any
 
 from noxa.extraction.metadata.authors import find_author
-from noxa.extraction.metadata.declared import Declared, host_and_path
+from noxa.extraction.metadata.declared import Declared
 from noxa.extraction.metadata.json_ld import as_list, text_value
 from noxa.extraction.metadata.published import find_published_date
 from noxa.extraction.metadata.surroundings import Surroundings
-from noxa.extraction.metadata.titles import Site, find_title, site_in_title
+from noxa.extraction.metadata.titles import find_title, site_in_title, site_of
 from noxa.extraction.parsing import Element
 from noxa.extraction.urls import UrlResolver, is_safe
 from noxa.page import Metadata
 
-_LANGUAGE = re.compile(r"([a-z]{2,3})(?:[-_]([a-z]{4}))?(?:[-_]([a-z]{2}|\d{3}))?(?![a-z])", re.I)
+_LANGUAGE = re.compile(r"([a-z]{2,3})(?:[-_]([a-z]{4}))?(?:[-_]([a-z]{2}|\d{3}))?(?![a-z])")
 
 
 def read_metadata(
     root: Element, resolver: UrlResolver, url: str | None
 ) -> tuple[Metadata, list[Any]]:
     """The page's metadata, all but its word count, and its JSON-LD."""
-    declared = Declared(root)
+    declared = Declared(root, url)
+    return choose_metadata(declared, resolver), declared.structured_data
+
+
+def choose_metadata(declared: Declared, resolver: UrlResolver) -> Metadata:
     meta, graph = declared.meta, declared.graph
-    host, path = host_and_path(url or meta.first("og:url"))
     site_name = _site_name(declared)
-    site = Site(site_name, host)
+    site = site_of(site_name, declared.host)
     language = _language(declared)
     title, heading = find_title(declared, site)
-    surroundings = Surroundings(root, heading)
-    date = find_published_date(declared, surroundings, path, language)
-    metadata = Metadata(
+    surroundings = Surroundings(declared.root, heading)
+    date = find_published_date(declared, surroundings, language)
+    return Metadata(
         title=title,
         description=meta.first("description", "og:description", "twitter:description")
         or graph.text("description")
@@ -39,21 +42,22 @@ def read_metadata(
         author=find_author(declared, surroundings, site, is_dated=date is not None),
         published_date=date,
         language=language,
-        url=url,
+        url=declared.url,
         site_name=site_name or site_in_title(declared.title, site),
         image=_address(_image(declared), resolver),
         favicon=_address(_favicon(declared.elements["link"]), resolver),
     )
-    return metadata, declared.structured_data
 
 
 def _site_name(declared: Declared) -> str | None:
     if name := declared.meta.first("og:site_name"):
         return name
     graph = declared.graph
-    publishers = [p for subject in graph.subjects for p in as_list(subject.get("publisher"))]
-    names = map(graph.name_of, [*graph.of_type({"WebSite"}), *publishers])
-    return next(filter(None, names), None) or declared.meta.first("application-name")
+    owners = graph.of_type({"WebSite"})
+    for subject in graph.subjects:
+        owners += as_list(subject.get("publisher"))
+    names = filter(None, map(graph.name_of, owners))
+    return next(names, None) or declared.meta.first("application-name")
 
 
 def _language(declared: Declared) -> str | None:
@@ -65,10 +69,10 @@ def _language(declared: Declared) -> str | None:
         or meta.first("content-language", "og:locale", "dc.language", "language", "inlanguage")
         or declared.graph.text("inLanguage")
     )
-    if not (match := _LANGUAGE.match((tag or "").strip())):
+    if not tag or not (match := _LANGUAGE.match(tag.strip().lower())):
         return None
     language, script, region = match.groups("")
-    return "-".join(filter(None, (language.lower(), script.title(), region.upper())))
+    return "-".join(filter(None, (language, script.title(), region.upper())))
 
 
 def _image(declared: Declared) -> str | None:
@@ -93,7 +97,7 @@ def _image(declared: Declared) -> str | None:
 def _favicon(links: list[Element]) -> str | None:
     touch_icon = None
     for link in links:
-        relation = link.get("rel", "").lower()
+        relation = link.get(b"rel", "").lower()
         if "icon" in relation and (href := link.get("href")):
             if "icon" in relation.split():
                 return href

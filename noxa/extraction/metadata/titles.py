@@ -2,16 +2,20 @@
 
 from __future__ import annotations
 
-import re
-from itertools import islice
+from collections.abc import Iterable, Iterator
+from functools import lru_cache
+from itertools import filterfalse, islice
 
 from noxa.extraction.characters import one_line
 from noxa.extraction.metadata.declared import Declared
 from noxa.extraction.parsing import Element
+from noxa.extraction.patterns import lazy_pattern
 
-_SEPARATOR = re.compile(r" (?:[-|–—·•»«›>/~]|::|--|//|\|\|) |\| | \||｜")
-_WORD = re.compile(r"[\u3040-\u30ff\u3400-\u9fff]|[^\W_]+")
-_NOT_ALPHANUMERIC = re.compile(r"[\W_]+")
+_SEPARATOR = lazy_pattern(r" (?:[-|–—·•»«›>/~]|::|--|//|\|\|) |\| | \||｜")
+_WORD = lazy_pattern(r"[\u3040-\u30ff\u3400-\u9fff]|[^\W_]+")
+_ASCII_WORD = lazy_pattern("[a-z0-9]+")
+_NOT_ALPHANUMERIC = lazy_pattern(r"[\W_]+")
+_ASCII_MARKS = bytes(code for code in range(128) if not chr(code).isalnum())
 _SILENT_TAGS = ("script", "style", "svg", "button", "noscript", "template", "time")
 _PERMALINK_MARKS = frozenset("¶#§🔗")
 _MAX_HEADINGS = 8
@@ -22,6 +26,8 @@ _MIN_AGREEMENT = 0.4
 
 def squeezed(name: str) -> str:
     """A name as it would stand in a host name, for comparing it with others."""
+    if name.isascii():
+        return name.encode().translate(None, _ASCII_MARKS).decode().lower()
     return _NOT_ALPHANUMERIC.sub("", name.lower())
 
 
@@ -47,6 +53,11 @@ class Site:
         )
 
 
+@lru_cache(maxsize=256)
+def site_of(name: str | None, host: str) -> Site:
+    return Site(name, host)
+
+
 def find_title(declared: Declared, site: Site) -> tuple[str | None, Element | None]:
     """The title, and the heading that shows it or else the first that might."""
     meta = declared.meta
@@ -57,15 +68,15 @@ def find_title(declared: Declared, site: Site) -> tuple[str | None, Element | No
         meta.first("twitter:title", "dc.title", "dcterms.title"),
         declared.title,
     ]
-    titles = [_without_site(title, site) for title in dict.fromkeys(stated) if title]
-    titles.sort(key=site.is_named)
-    vocabularies = [_words(title) for title in dict.fromkeys(titles) if not site.is_named(title)]
+    titles = dict.fromkeys([_without_site(title, site) for title in dict.fromkeys(stated) if title])
+    own_titles = list(filterfalse(site.is_named, titles))
+    vocabularies = list(map(_words, own_titles))
     # A heading that repeats the end of "Chapter - Book" names the whole and not this page.
     *parts, whole = _SEPARATOR.split(declared.title or "")
-    headings = _headings(declared.elements["h1"], site)
+    headings = list(_headings(declared.elements["h1"], site))
     if parts and len(headings) > 1:
         headings = [heading for heading in headings if heading[0] != whole] or headings
-    if parts and not site.is_named(parts[0]):
+    if parts and parts[0] not in titles and not site.is_named(parts[0]):
         vocabularies.append(_words(parts[0]))
     agreement, text, heading = _closest(headings, vocabularies)
     if heading is not None and (agreement >= _MIN_AGREEMENT or not vocabularies):
@@ -75,15 +86,15 @@ def find_title(declared: Declared, site: Site) -> tuple[str | None, Element | No
         return text, lower
     if heading is None:
         # Some blog software gives a post's title a third-level heading.
-        minor = _headings(list(islice(declared.root.iter("h3"), _MAX_HEADINGS)), site)
-        agreement, _, lowest = _closest(minor, vocabularies)
+        agreement, _, lowest = _closest(_headings(declared.root.iter("h3"), site), vocabularies)
         heading = lowest if agreement > 0.9 else None
-    return titles[0] if titles else None, heading
+    return next(iter(own_titles or titles), None), heading
 
 
 def site_in_title(title: str | None, site: Site) -> str | None:
     parts = _SEPARATOR.split(title or "")
-    return next((p.strip() for p in (parts[-1], parts[0]) if site.is_named(p)), None)
+    name = next(filter(site.is_named, (parts[-1], parts[0])), None)
+    return name and name.strip()
 
 
 def _without_site(title: str, site: Site) -> str:
@@ -100,29 +111,30 @@ def _without_site(title: str, site: Site) -> str:
     return (parts[0] if 2 * len(parts[0]) >= max(map(len, parts)) else max(parts, key=len)).strip()
 
 
-def _headings(elements: list[Element], site: Site) -> list[tuple[str, Element]]:
-    found = [(shown_text(heading), heading) for heading in elements[:_MAX_HEADINGS]]
-    return [
-        (text, heading)
-        for text, heading in found
-        if 0 < len(text) <= _MAX_TITLE_LENGTH and not site.is_named(text)
-    ]
+def _headings(elements: Iterable[Element], site: Site) -> Iterator[tuple[str, Element]]:
+    for heading in islice(elements, _MAX_HEADINGS):
+        text = shown_text(heading)
+        if 0 < len(text) <= _MAX_TITLE_LENGTH and not site.is_named(text):
+            yield text, heading
 
 
 def _closest(
-    headings: list[tuple[str, Element]], vocabularies: list[set[str]]
+    headings: Iterable[tuple[str, Element]], vocabularies: list[set[str]]
 ) -> tuple[float, str | None, Element | None]:
     best: tuple[float, str | None, Element | None] = (-1.0, None, None)
     for text, heading in headings:
-        words = _words(text)
-        shares = (2 * len(words & other) / (len(words) + len(other) or 1) for other in vocabularies)
-        if (agreement := max(shares, default=0.0)) > best[0]:
+        words, agreement = _words(text), 0.0
+        for other in vocabularies:
+            agreement = max(agreement, 2 * len(words & other) / (len(words) + len(other) or 1))
+        if agreement > best[0]:
             best = (agreement, text, heading)
+        if agreement == 1:
+            break
     return best
 
 
 def _words(text: str) -> set[str]:
-    return set(_WORD.findall(text.lower()))
+    return set((_ASCII_WORD if text.isascii() else _WORD).findall(text.lower()))
 
 
 def shown_text(element: Element) -> str:
