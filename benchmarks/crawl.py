@@ -39,12 +39,13 @@ def compare(title: str, root: Path, start: str, rounds: int) -> None:
             name,
             timings[name].lines,
             f"{rate:.0f}",
+            " to ".join(f"{timings[name].lines / s:.0f}" for s in reversed(timings[name].spread)),
             f"{rates['noxa'] / rate:.2f}×",
             f"{memory[name]:.0f}",
         )
         for name, rate in rates.items()
     ]
-    print_table(("Crawler", "Pages", "Pages per second", "noxa's lead", "Peak MB"), rows)
+    print_table(("Crawler", "Pages", "Pages per second", "Range", "noxa's lead", "Peak MB"), rows)
 
 
 def main() -> None:

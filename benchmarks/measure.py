@@ -25,6 +25,8 @@ class Timing:
     seconds: float
     lines: int
     megabytes: float = 0
+    # Of several rounds, the least and the most seconds.
+    spread: tuple[float, float] = (0, 0)
 
 
 def compile_noxa() -> None:
@@ -61,9 +63,10 @@ def tree_megabytes(pid: int) -> float:
 def side_by_side(runs: dict[str, Callable[[], Timing]], rounds: int) -> dict[str, Timing]:
     """The median of each, taking turns so that drift in the machine hits all alike."""
     timings = [{name: run_once() for name, run_once in runs.items()} for _ in range(rounds)]
+    seconds = {name: [each[name].seconds for each in timings] for name in runs}
     return {
-        name: Timing(median(t[name].seconds for t in timings), timings[0][name].lines)
-        for name in runs
+        name: Timing(median(taken), timings[0][name].lines, spread=(min(taken), max(taken)))
+        for name, taken in seconds.items()
     }
 
 
