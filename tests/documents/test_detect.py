@@ -119,7 +119,7 @@ def test_detecting_html_imports_no_parser():
     code = (
         "import sys; from noxa.extraction.documents.detect import *;"
         "detect_kind(Source(b'<p>a')); detect_kind(Source(b'<html>'));"
-        "print({'pypdf', 'openpyxl', 'markdown_it', 'csv'} & set(sys.modules))"
+        "print({'pypdf', 'openpyxl', 'pyromark', 'csv'} & set(sys.modules))"
     )
     assert subprocess.check_output([sys.executable, "-c", code], text=True) == "set()\n"
 

@@ -140,3 +140,11 @@ def test_json_keeps_its_numbers_and_its_layout():
     text = '{\n  "id": 12345678901234567890123,\n\n  "price": 1.50, "a": "*x*"\n}\n'
     page = page_of(text.encode())
     assert (page.content.markdown, page.content_type) == (text, "application/json")
+
+
+def test_markdown_blocks_keep_their_links_and_cannot_swallow_each_other():
+    text = "é [tide][t]\n<div hidden>\n\n# Tides\n- a\n\n      b < c\n\n[t]: https://a.example/t\n"
+    page = page_of(text.encode(), "a.md")
+    assert page.metadata.title == "Tides"
+    assert [link.href for link in page.content.links] == ["https://a.example/t"]
+    assert [code.code for code in page.content.code_blocks] == ["b < c"]

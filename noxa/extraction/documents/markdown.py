@@ -3,13 +3,11 @@
 from __future__ import annotations
 
 import re
-from functools import cache
+from html import unescape
 from typing import Any
 
-from markdown_it import MarkdownIt
-from markdown_it.token import Token
-
 from noxa.extraction.characters import one_line
+from noxa.extraction.documents.commonmark import top_level_blocks
 from noxa.extraction.nodes import Block, Code, Heading, Paragraph, Verbatim
 from noxa.extraction.parsing import parse_html
 from noxa.extraction.render.text import plain_line, plain_text
@@ -20,6 +18,8 @@ from noxa.page import Metadata
 
 _FRONT_MATTER = re.compile(r"---[ \t]*\n(\w[\w -]*:.*?)\n(?:---|\.\.\.)[ \t]*(?:\n+|\Z)", re.S)
 _MAX_FRONT_MATTER_LENGTH = 64 * 1024
+_PLAIN_PARAGRAPH = re.compile(r"<p>([^<]+)</p>\n")
+_LISTING = re.compile(r'<pre><code(?: class="language-([^"]*)")?>([^<]*)</code></pre>\n')
 
 
 def split_markdown(text: str, url: str | None) -> tuple[list[Block], Metadata]:
@@ -28,43 +28,23 @@ def split_markdown(text: str, url: str | None) -> tuple[list[Block], Metadata]:
     if front := _FRONT_MATTER.match(text, 0, _MAX_FRONT_MATTER_LENGTH):
         blocks.append(Verbatim(front[0], ""))
         metadata, text = _read_front_matter(front[1]), text[front.end() :]
-    lines = re.split(r"(?<=\n)", text)
-    groups = _top_level(_parser().parse(text))
-    starts = [0, *(tokens[0].map[0] for tokens in groups[1:] if tokens[0].map), len(lines)]
     resolver = UrlResolver(url)
-    for tokens, start, end in zip(groups or [[]], starts, starts[1:], strict=False):
-        meaning = _meaning(tokens, resolver)
-        is_heading = meaning and tokens[0].type == "heading_open"
-        heading = meaning[0] if is_heading and isinstance(meaning[0], Heading) else None
+    for source, html in top_level_blocks(text):
+        meaning = _meaning(html, resolver)
+        heading = meaning[0] if len(meaning) == 1 and isinstance(meaning[0], Heading) else None
         if heading and heading.level == 1 and not metadata.title:
             metadata.title = plain_line(heading.children)
-        blocks.append(Verbatim("".join(lines[start:end]), plain_text(meaning), heading, meaning))
+        blocks.append(Verbatim(source, plain_text(meaning), heading, meaning))
     return blocks, metadata
 
 
-@cache
-def _parser() -> MarkdownIt:
-    return MarkdownIt("commonmark").enable(["table", "strikethrough"])
-
-
-def _top_level(tokens: list[Token]) -> list[list[Token]]:
-    groups: list[list[Token]] = []
-    for token in tokens:
-        if token.level == 0 and token.nesting >= 0:
-            groups.append([])
-        groups[-1].append(token)
-    return groups
-
-
-def _meaning(tokens: list[Token], resolver: UrlResolver) -> list[Block]:
+def _meaning(html: str, resolver: UrlResolver) -> list[Block]:
     """Markdown may hold any HTML, so all but the plainest blocks are read as HTML."""
-    match tokens:
-        case [Token(type="fence") as fence]:
-            return [Code(fence.content.removesuffix("\n"), next(iter(fence.info.split()), None))]
-        case [Token(type="paragraph_open"), Token(children=[Token(type="text") as only]), _]:
-            return [Paragraph([one_line(only.content)])]
-    parser = _parser()
-    root = parse_html("<body>" + parser.renderer.render(tokens, parser.options, {}))
+    if paragraph := _PLAIN_PARAGRAPH.fullmatch(html):
+        return [Paragraph([one_line(unescape(paragraph[1]))])]
+    if listing := _LISTING.fullmatch(html):
+        return [Code(unescape(listing[2]).removesuffix("\n"), listing[1] and unescape(listing[1]))]
+    root = parse_html(f"<body>{html}")
     return read_blocks(Selection([next(root.iterchildren("body"))]), resolver)
 
 

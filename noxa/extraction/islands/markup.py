@@ -33,9 +33,9 @@ def blocks_of(text: str) -> str:
     if _BLOCK_TAG.search(text) and "```" not in text:
         return tag("div", text)
     if _MARKDOWN.search(text):
-        from markdown_it import MarkdownIt
+        from noxa.extraction.documents.commonmark import to_html
 
-        return str(MarkdownIt("commonmark").enable("table").render(text))
+        return to_html(text)
     if _INLINE_TAG.search(text):
         return tag("p", text)
     return "".join(tag("p", inline_text(line)) for line in text.split("\n") if line.strip())

@@ -6,7 +6,7 @@ from collections.abc import Iterable
 from functools import cached_property, lru_cache
 from itertools import chain, islice
 from operator import attrgetter
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from lxml import etree
 
@@ -95,6 +95,7 @@ class _Walk:
 
     def visit(self, siblings: Iterable[Element], budget: int) -> int:
         """Take in these elements and those inside them, and return what is left of the budget."""
+        element: Any
         for element in siblings:
             marks = _marks(element.tag, element.get(b"class"), element.get(b"itemprop"))
             if marks is _FOREIGN:
