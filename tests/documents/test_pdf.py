@@ -148,7 +148,7 @@ def test_a_long_table_loses_no_row_to_the_margins(pitch, width):
         for column, value in enumerate(row[:width])
     )
     words = page_of(pdf(*[content] * 4)).content.plain_text.split()
-    assert words == [value for row in rows for value in row[:width]] * 4
+    assert words == [value for row in [rows[0], *rows[1:] * 4] for value in row[:width]]
 
 
 def test_the_outline_shows_headings_that_the_type_does_not():

@@ -17,6 +17,7 @@ from noxa.extraction.documents.document import Document, corrupt, telling
 from noxa.extraction.documents.pdf.annotations import annotated
 from noxa.extraction.documents.pdf.blocks import write_blocks
 from noxa.extraction.documents.pdf.columns import in_regions
+from noxa.extraction.documents.pdf.continuation import join_tables
 from noxa.extraction.documents.pdf.drawing import Drawing, Interpreter, entry, turned
 from noxa.extraction.documents.pdf.fonts import UNKNOWN
 from noxa.extraction.documents.pdf.furniture import Sheet, drop_furniture
@@ -119,6 +120,7 @@ class _Pages:
         body_size, has_listings = _body_size(sizes), mono_length < 0.8 * sizes.total()
         drop_furniture(self.sheets, body_size)
         regions = self._regions(has_listings)
+        join_tables(regions, self.sheets)
         lines = (line for region in regions for line in region.items if isinstance(line, Phrase))
         habits = learn_habits(lines, has_listings)
         items = Gatherer(regions, has_listings).gather()

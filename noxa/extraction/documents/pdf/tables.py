@@ -14,8 +14,8 @@ from noxa.extraction.documents.pdf.lines import Phrase, Row, first_word_width, i
 from noxa.extraction.documents.pdf.rules import Frame
 
 # Distances between baselines, in units of the font's size.
-_MAX_ROW_DISTANCE = 3.6
-_MAX_WRAP_DISTANCE = 1.4
+MAX_ROW_DISTANCE = 3.6
+MAX_WRAP_DISTANCE = 1.4
 _MAX_CELL_LINES = 12
 _MAX_COLUMNS = 60
 _MAX_FRAMES = 40
@@ -25,11 +25,16 @@ _OPEN_END = re.compile(r"\w[-/]$")
 _FORMULA = re.compile(r"[∑∏∫]|^[()\[\]{} ]+$")
 
 
+# By column, the lines of each cell of one row.
+Record = list[list[Phrase]]
+
+
 class Grid(Struct):
-    # By row and column, the lines of each cell.
-    cells: list[list[list[Phrase]]]
+    cells: list[Record]
     # The `id` of each line before which the author broke the line.
     breaks: set[int]
+    # By the index of a row, the number of the later page that starts with it.
+    page_starts: dict[int, int] = {}
 
 
 class Framed(Phrase):
@@ -77,8 +82,8 @@ def _framed_grid(phrases: list[Phrase], frame: Frame) -> Grid | None:
     return None if is_page or filled * 3 < len(cells) * len(used) else Grid(cells, breaks)
 
 
-def _cells(record: list[Row], edges: list[float]) -> list[list[Phrase]]:
-    columns: list[list[Phrase]] = [[] for _ in range(len(edges) + 1)]
+def _cells(record: list[Row], edges: list[float]) -> Record:
+    columns: Record = [[] for _ in range(len(edges) + 1)]
     for phrase in (phrase for row in record for phrase in row):
         columns[bisect_right(edges, phrase.left + 1)].append(phrase)
     return columns
@@ -109,7 +114,7 @@ def _table_end(rows: list[Row], start: int) -> int:
     for index in range(start + 1, len(rows)):
         row, above = rows[index], rows[index - 1]
         distance = (row[0].y - above[0].y) / max(row[0].size, above[0].size)
-        if distance > _MAX_ROW_DISTANCE or index - end > _MAX_CELL_LINES:
+        if distance > MAX_ROW_DISTANCE or index - end > _MAX_CELL_LINES:
             break
         if len(row) > 1:
             if _clashes(row, last_wide) and (distance > 2 or index > start + 1):
@@ -124,7 +129,7 @@ def _table_end(rows: list[Row], start: int) -> int:
                 break
             end += row[0].left > last_wide[0].right
         elif row[0].order < latest or (
-            end == index and distance < _MAX_WRAP_DISTANCE and row[0].left > last_wide[0].right
+            end == index and distance < MAX_WRAP_DISTANCE and row[0].left > last_wide[0].right
         ):
             end = index + 1
         elif row[0].left < last_wide[0].right and distance > 2.2:
@@ -267,7 +272,7 @@ def _records(rows: list[Row], edges: list[float], breaks: set[int]) -> list[list
     widest = max(distances, default=0)
     for band, distance in zip(bands, [0, *distances], strict=True):
         first = band[0]
-        is_close = distance < _MAX_WRAP_DISTANCE * first[0].size
+        is_close = distance < MAX_WRAP_DISTANCE * first[0].size
         is_closer = distance < 0.9 * widest
         is_tail = first[0].left + 1 >= edges[0] and (is_closer or len(first) == 1)
         parts = _cut_at_breaks(band, edges, breaks)
