@@ -65,6 +65,24 @@ def test_the_post_with_the_pages_title_is_taken_from_among_others():
     assert OTHER not in found
 
 
+@pytest.mark.parametrize(
+    "key", ["mainMenu", "site_footer", "promoBanners", "relatedPosts", "authors"]
+)
+def test_the_frame_of_the_site_is_left_out(key):
+    assert markdown(script({key: {"text": OTHER}, "post": POST})) == f"# Spring tides\n\n{TEXT}"
+
+
+def test_such_a_key_is_content_where_the_title_says_so():
+    assert TEXT in markdown("<title>Lunch menu</title>" + script({"menus": [TEXT]}))
+    assert TEXT in markdown("<title>Spring tides</title>" + script({"globalContent": POST}))
+
+
+def test_a_text_that_comes_in_two_forms_is_given_once():
+    assert markdown(script({"html": f"<p>{TEXT}</p><p>{OTHER}</p>", "excerpt": TEXT})) == (
+        f"{TEXT}\n\n{OTHER}"
+    )
+
+
 def test_plain_text_stays_text():
     text = "Write <img src=x> in the page, and the picture shows."
     assert page_of(script({"a": text})).content.plain_text == text

@@ -5,20 +5,13 @@ from __future__ import annotations
 import re
 from typing import Any
 
+from noxa.extraction.islands.keys import frame_words, is_technical, singular_words
 from noxa.extraction.islands.markup import blocks_of, inline_text, is_html, tag
 from noxa.extraction.islands.rich_text import rich_text
 from noxa.extraction.metadata.loose_json import MAX_DEPTH, read_value
 from noxa.extraction.metadata.titles import squeezed
 
 _TITLE_KEYS = ("headline", "title", "heading", "question", "name")
-# Keys whose values belong to the application, or to other pages than this one.
-_SKIPPED_KEY = re.compile(
-    r"i18n|translation|^(?:locales?|intl|messages|dictionary|strings|labels|namespaces)$|config"
-    r"|settings|^(?:nav|menu|footer|seo|meta(?!l)|og[_:A-Z]|related|recommend|error|css|style|alt$)"
-    r"|navigation|cookie|consent|gdpr|analytics|tracking|experiment|newsletter|compiledSource"
-    r"|^(?:query|userAgent|user-agent|className|class|srcSet|sizes|placeholder|keywords|stack)$",
-    re.I,
-)
 _CODE = re.compile(
     r"\bfunction\s*\w*\([\w, ]*\)\s*\{|=>\s*[{(]|\{\s*[\w-]+\s*:[^{}]{1,200};|\{\{|<svg|^Mozilla/\d"
 )
@@ -34,8 +27,9 @@ _SAMPLE_LENGTH = 400
 class ProseReader:
     """Writes each distinct text once, under the title of the object that holds it."""
 
-    def __init__(self, page_title: str = "") -> None:
-        self._page_title = squeezed(page_title)
+    def __init__(self, page_titles: list[str]) -> None:
+        self._page_titles = list(map(squeezed, page_titles))
+        self._title_words = set(singular_words(" ".join(page_titles)))
         # The fullest object that bears the page's title, and the length of its HTML.
         self._own: tuple[int, dict[str, Any] | None] = (_MIN_OWN_LENGTH, None)
         self._seen: set[str] = set()
@@ -43,7 +37,9 @@ class ProseReader:
 
     def own_html(self) -> str:
         """Only what was read about this page itself, if that could be told from the rest."""
-        return ProseReader().read(self._own[1])
+        self._seen.clear()
+        self._has_title = False
+        return self.read(self._own[1])
 
     def read(self, value: Any, depth: int = 0) -> str:
         if depth > MAX_DEPTH:
@@ -57,15 +53,13 @@ class ProseReader:
         return self._object(value, depth) if isinstance(value, dict) else ""
 
     def _object(self, fields: dict[str, Any], depth: int) -> str:
-        title_key = next(
-            (key for key in _TITLE_KEYS if _is_title(_rendered(fields.get(key)))), None
-        )
+        title_key = _title_key(fields)
         had_title = self._has_title
         self._has_title = had_title or title_key is not None
         body = "".join(
             self.read(value, depth + 1)
             for key, value in fields.items()
-            if key != title_key and not _SKIPPED_KEY.search(key)
+            if key != title_key and self._may_be_content(key, value)
         )
         if title_key is None:
             return body
@@ -73,15 +67,24 @@ class ProseReader:
             self._has_title = had_title
             return ""
         title = _rendered(fields[title_key])
-        if len(body) > self._own[0] and self._names_page(title):
+        if len(body) > self._own[0] and self._is_page(fields):
             self._own = (len(body), fields)
         if not self._is_new(title) or "<h1" in body[:40]:
             return body
         return tag("h2" if had_title else "h1", inline_text(title)) + body
 
-    def _names_page(self, title: str) -> bool:
-        name = squeezed(title)
-        return name in self._page_title and 2 * len(name) > len(self._page_title)
+    def _may_be_content(self, key: str, value: Any) -> bool:
+        if is_technical(key):
+            return False
+        # On a page that is called "Lunch menu", a menu is the content.
+        return frame_words(key) <= self._title_words or self._is_page(value)
+
+    def _is_page(self, value: Any) -> bool:
+        """Whether this is an object that bears the page's title."""
+        if not isinstance(value, dict) or (key := _title_key(value)) is None:
+            return False
+        name = squeezed(_rendered(value[key]))
+        return any(name in title and 2 * len(name) > len(title) for title in self._page_titles)
 
     def _string(self, text: str, depth: int) -> str:
         if text.startswith(('{"', '[{"')):
@@ -106,6 +109,10 @@ def is_prose(text: str) -> bool:
     if words < enough or 2 * words < len(tokens):
         return False
     return "```" in text or not _CODE.search(sample)
+
+
+def _title_key(fields: dict[str, Any]) -> str | None:
+    return next((key for key in _TITLE_KEYS if _is_title(_rendered(fields.get(key)))), None)
 
 
 def _rendered(value: Any) -> Any:

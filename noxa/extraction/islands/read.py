@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from itertools import chain
 from typing import Any
 
 from lxml import etree
@@ -11,11 +12,15 @@ from noxa.extraction.islands.fields import ProseReader
 from noxa.extraction.islands.flight import flight_html
 from noxa.extraction.islands.markup import blocks_of, inline_text, tag
 from noxa.extraction.islands.scripts import script_data
-from noxa.extraction.metadata.declared import document_title
+from noxa.extraction.metadata.declared import Declared
 from noxa.extraction.metadata.json_ld import Entity, Graph, as_list, text_value
+from noxa.extraction.metadata.read import choose_metadata
+from noxa.extraction.metadata.titles import squeezed
 from noxa.extraction.parsing import Element, parse_html, text_of
+from noxa.extraction.urls import UrlResolver
 
 _MIN_MAIN_LENGTH = 500
+_MIN_REPEAT_LENGTH = 30
 _BODY_KEYS = ("articleBody", "text", "reviewBody")
 # Of these, the description is the content. Of an article or a site, it is only a teaser.
 _DESCRIBED_TYPES = frozenset("Product ProductGroup JobPosting Event Recipe HowTo Course".split())
@@ -23,7 +28,7 @@ _DESCRIBED_TYPES = frozenset("Product ProductGroup JobPosting Event Recipe HowTo
 
 def read_islands(root: Element, structured_data: list[Any]) -> Element | None:
     """What the page would show once its scripts had run, as far as their data tells."""
-    prose = ProseReader(document_title(root.iter("title")))
+    prose = ProseReader(_page_titles(root))
     application = flight_html(root, prose) + "".join(map(prose.read, script_data(root)))
     # Both often hold the same article, and then the application's copy has the structure.
     trees = [
@@ -34,6 +39,23 @@ def read_islands(root: Element, structured_data: list[Any]) -> Element | None:
     if not from_application and not from_linked_data:
         return None
     return trees[0] if from_application >= 0.8 * from_linked_data else trees[1]
+
+
+def _page_titles(root: Element) -> list[str]:
+    declared = Declared(root, None)
+    title = choose_metadata(declared, UrlResolver(None)).title
+    return list(filter(None, [declared.title, title]))
+
+
+def _drop_repeats(tree: Element) -> None:
+    """Data often holds a text several times: for each variant, or as both HTML and plain text."""
+    seen: set[str] = set()
+    for block in list(tree.iter("p", "li")):
+        if next(chain(block.iterdescendants("p", "li"), block.iterancestors("td")), None) is None:
+            text = squeezed(text_of(block))
+            if text in seen and len(text) > _MIN_REPEAT_LENGTH:
+                block.clear(keep_tail=True)
+            seen.add(text)
 
 
 def _main_part(tree: Element, prose: ProseReader) -> Element:
@@ -48,6 +70,7 @@ def _main_part(tree: Element, prose: ProseReader) -> Element:
 def _tree(html: str) -> Element:
     body = next(parse_html(f"<body>{html}").iterchildren("body"))
     etree.strip_elements(body, "script", "style", with_tail=False)
+    _drop_repeats(body)
     body.tag = "div"
     return body
 
