@@ -3,28 +3,33 @@
 from __future__ import annotations
 
 import re
+from typing import TYPE_CHECKING
 
-from lxml import etree
-
-from noxa.extraction.parsing import Element
+from noxa.extraction.patterns import lazy_pattern
+from noxa.extraction.urls import WEB_SCHEMES as WEB_SCHEMES
 from noxa.extraction.urls import UrlResolver
 
-WEB_SCHEMES = ("http://", "https://")
+if TYPE_CHECKING:
+    from noxa.extraction.parsing import Element
 
 # A longer wait is a page that reloads or times out, not one that has moved.
 _MAX_REFRESH_SECONDS = 10
-_REFRESH = re.compile(r"""\s*(\d+)[\d.]*\s*[;,\s]\s*(?:url\s*=\s*)?(["']?)(.+)""", re.I | re.S)
-_TARGETS = [
-    etree.XPath(f"descendant::{path}", smart_strings=False)
-    for path in ("a/@href", "area/@href", "frame/@src")
-]
+_REFRESH = lazy_pattern(r"""\s*(\d+)[\d.]*\s*[;,\s]\s*(?:url\s*=\s*)?(["']?)(.+)""", re.I | re.S)
 
 
 def document_links(root: Element, resolver: UrlResolver) -> list[str]:
     """The distinct http(s) links in document order, without their fragments."""
-    hrefs = [href.partition("#")[0] for find in _TARGETS for href in find(root)]
-    urls = dict.fromkeys(map(resolver.resolve, dict.fromkeys(hrefs)))
+    hrefs = {
+        href.partition("#")[0]: None
+        for link in root.iter("a", "area", "frame")
+        if (href := link.get(b"href")) is not None or (href := _frame_source(link)) is not None
+    }
+    urls = dict.fromkeys(map(resolver.resolve, hrefs))
     return [url for url in urls if url and url.startswith(WEB_SCHEMES)]
+
+
+def _frame_source(element: Element) -> str | None:
+    return element.get("src") if element.tag == "frame" else None
 
 
 def refresh_target(root: Element, resolver: UrlResolver) -> str | None:
@@ -35,9 +40,16 @@ def refresh_target(root: Element, resolver: UrlResolver) -> str | None:
         # Inside <noscript> it leads away from a working page to "please enable JavaScript".
         if next(meta.iterancestors("noscript"), None) is not None:
             continue
-        match = _REFRESH.match(meta.get("content", ""))
-        if match and float(match[1]) <= _MAX_REFRESH_SECONDS:
-            quote, target = match[2], match[3]
-            url = resolver.resolve(target.partition(quote)[0] if quote else target)
-            return url if url and url.startswith(WEB_SCHEMES) else None
+        if url := refresh_url(meta.get("content", ""), resolver):
+            return url
     return None
+
+
+def refresh_url(content: str, resolver: UrlResolver) -> str | None:
+    """The web address in a prompt refresh, which a `<meta>` and a header write alike."""
+    match = _REFRESH.match(content)
+    if not match or float(match[1]) > _MAX_REFRESH_SECONDS:
+        return None
+    quote, target = match[2], match[3]
+    url = resolver.resolve(target.partition(quote)[0] if quote else target)
+    return url if url and url.startswith(WEB_SCHEMES) else None

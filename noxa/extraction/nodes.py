@@ -110,11 +110,26 @@ class PlainRows(Sequence[list[list[Inline]]]):
         return [[text] if text else [] for text in self.texts[index]]
 
 
+def plain_cells(row: list[list[Inline]]) -> list[str] | None:
+    """The texts of a row whose every cell is text alone."""
+    texts: list[str] = []
+    for cell in row:
+        if len(cell) == 1 and type(text := cell[0]) is str:
+            texts.append(text)
+        elif cell:
+            return None
+        else:
+            texts.append("")
+    return texts
+
+
 class Table(Struct, gc=False):
     """A rectangular grid: every row has the same number of cells."""
 
     rows: Sequence[list[list[Inline]]]
     has_header: bool = True
+    # Of a table that runs over several pages of a PDF: by row, the page that starts with it.
+    page_starts: dict[int, int] = {}
 
 
 class Footnote(Struct, gc=False):

@@ -8,7 +8,9 @@ from typing import Any
 from noxa.extraction.characters import one_line
 from noxa.extraction.nodes import Block
 from noxa.extraction.parsing import Element, text_of
-from noxa.extraction.render.text import count_words, plain_text
+from noxa.extraction.patterns import lazy_pattern
+from noxa.extraction.render.text import plain_text
+from noxa.extraction.render.word_count import count_words
 from noxa.extraction.selected import Selection
 from noxa.extraction.source import Unextractable
 from noxa.extraction.structure.reader import read_blocks
@@ -23,7 +25,7 @@ _NEEDS_JS = (
     "The page builds its content with JavaScript, which noxa does not run; "
     "extract it from the HTML that a browser has rendered."
 )
-_PLACEHOLDER = re.compile(
+_PLACEHOLDER = lazy_pattern(
     r"\W*(?:(?:app |page )?(?:is )?loading|please wait|one moment|chargement|cargando|carregando"
     r"|caricamento|wird geladen|lädt|laden|загрузка|加载中|正在加载|読み込み中)"
     r"(?:\W*$|.{0,40}(?:\.\.\.|…)\W*$|\W+please wait)"

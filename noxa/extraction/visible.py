@@ -5,7 +5,7 @@ from __future__ import annotations
 from itertools import islice
 
 from noxa.extraction.parsing import Element
-from noxa.extraction.render.text import count_words
+from noxa.extraction.render.word_count import count_words
 from noxa.extraction.tags import UNSEEN_TAGS, is_hidden
 
 _PARAGRAPHS_TRIED = 20
@@ -19,11 +19,10 @@ def visible_words(element: Element, at_most: int, *, counts_menus: bool = True) 
         for child in pending[-1]:
             if (text := child.tail) and not text.isspace():
                 count += count_words(text)
-            if child.tag in UNSEEN_TAGS or is_hidden(child):
+            text = (child.text or "").strip()
+            if not (text or len(child)) or _is_left_out(child, counts_menus):
                 continue
-            if not counts_menus and is_menu(child):
-                continue
-            if (text := child.text) and not text.isspace():
+            if text:
                 count += count_words(text)
             if len(child) or count >= at_most:
                 pending.append(iter(child))
@@ -34,15 +33,35 @@ def visible_words(element: Element, at_most: int, *, counts_menus: bool = True) 
 
 
 def has_prose(body: Element, min_words: int) -> bool:
-    """Whether that many words are shown outside menus. An early paragraph usually settles it."""
+    """Whether that many words are shown outside menus. The first paragraphs usually settle it."""
+    count = 0
+    in_content = {body}
     for paragraph in islice(body.iter("p"), _PARAGRAPHS_TRIED):
-        if (paragraph.text or "").count(" ") < min_words:
-            continue
-        path = (paragraph, *paragraph.iterancestors())
-        is_shown = not any(e.tag in UNSEEN_TAGS or is_hidden(e) or is_menu(e) for e in path)
-        if is_shown and count_words(paragraph.text or "") >= min_words:
-            return True
+        text = paragraph.text or ""
+        if text.count(" ") < min_words:
+            text = " ".join([text, *[child.tail or "" for child in paragraph]])
+        if text.count(" ") >= min_words // 2 and _is_in_content(paragraph, in_content):
+            count += count_words(text)
+            if count >= min_words:
+                return True
     return visible_words(body, min_words, counts_menus=False) == min_words
+
+
+def _is_in_content(element: Element | None, known: set[Element]) -> bool:
+    """Whether it is shown and in no menu. `known` holds elements that are, and gains more."""
+    path = []
+    while element is not None and element not in known:
+        if _is_left_out(element, counts_menus=False):
+            return False
+        path.append(element)
+        element = element.getparent()
+    known.update(path)
+    return True
+
+
+def _is_left_out(element: Element, counts_menus: bool) -> bool:
+    is_unwanted = element.tag in UNSEEN_TAGS or (not counts_menus and is_menu(element))
+    return is_unwanted or is_hidden(element)
 
 
 def is_menu(element: Element) -> bool:

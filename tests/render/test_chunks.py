@@ -167,3 +167,13 @@ def test_no_chunk_is_over_the_size_and_no_letter_is_lost(size):
         assert all(0 < len(text) <= size for text in texts), seed
         letters = Counter(re.findall("[éw語d]", write_markdown(blocks)))
         assert letters <= Counter("".join(texts)), seed
+
+
+def test_rows_of_a_table_that_runs_over_pages_are_cited_by_their_own_page():
+    rows = [[["Name"]], [["a"]], [["b"]], [["c"]]]
+    blocks = [nodes.PageStart(1), nodes.Table(rows, page_starts={3: 2}), nodes.PageStart(2)]
+    metadata = page_of("<p>x").metadata
+    assert [(chunk.url, chunk.text) for chunk in write_chunks(blocks, metadata, 500)] == [
+        (f"{URL}#page=1", "| Name |\n| --- |\n| a |\n| b |"),
+        (f"{URL}#page=2", "| Name |\n| --- |\n| c |"),
+    ]

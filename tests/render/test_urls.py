@@ -19,3 +19,10 @@ def test_the_shortcut_for_plain_links_agrees_with_the_url_parser(base, href):
     except ValueError:
         expected = None
     assert UrlResolver(base).resolve(href) == expected
+
+
+def test_pages_of_one_site_share_no_answer_that_depends_on_the_page():
+    hrefs = ["", "#f", "?q", "x", "./x", "../x", "/x", "//b.example/x", "https:x", "https:", " "]
+    for base in ("https://a.example/1/p?a", "https://a.example/1/q", "https://a.example/2/3/p"):
+        resolver = UrlResolver(base)
+        assert list(map(resolver.resolve, hrefs)) == [join_url(base, href) for href in hrefs]

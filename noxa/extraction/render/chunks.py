@@ -5,11 +5,12 @@ from __future__ import annotations
 from collections import Counter
 from collections.abc import Iterator
 from hashlib import blake2b
+from itertools import pairwise
 from urllib.parse import quote
 
 from msgspec import Struct
 
-from noxa.extraction.nodes import Block, Heading, PageStart, Rule, Verbatim
+from noxa.extraction.nodes import Block, Heading, PageStart, Rule, Table, Verbatim
 from noxa.extraction.render.splitting import split_blocks
 from noxa.extraction.render.text import plain_line
 from noxa.page import Chunk, Metadata
@@ -29,7 +30,7 @@ class _Section(Struct):
 def write_chunks(blocks: list[Block], metadata: Metadata, size: int) -> list[Chunk]:
     chunks: list[Chunk] = []
     occurrences: Counter[str] = Counter()
-    for section in _sections(blocks):
+    for section in _sections(list(_cut_at_pages(blocks))):
         url = _cited_url(metadata.url, section.fragment)
         while section.blocks and type(section.blocks[-1]) is Rule:
             section.blocks.pop()
@@ -52,6 +53,20 @@ def _cited_url(url: str | None, fragment: str | None) -> str | None:
     if not fragment:
         return url
     return f"{(url or '').partition('#')[0]}#{quote(fragment, safe=_FRAGMENT_PUNCTUATION)}"
+
+
+def _cut_at_pages(blocks: list[Block]) -> Iterator[Block]:
+    """The blocks, with a table that runs over several pages as one table for each."""
+    for block in blocks:
+        if type(block) is not Table or not block.page_starts:
+            yield block
+            continue
+        header = block.rows[: 1 if block.has_header else 0]
+        starts = sorted({len(header), *(row for row in block.page_starts if row > len(header))})
+        for start, end in pairwise([*starts, len(block.rows)]):
+            if start in block.page_starts:
+                yield PageStart(block.page_starts[start])
+            yield Table([*header, *block.rows[start:end]], block.has_header)
 
 
 def _sections(blocks: list[Block]) -> Iterator[_Section]:

@@ -4,7 +4,8 @@ from __future__ import annotations
 
 from noxa.extraction.nodes import Block
 from noxa.extraction.render.markdown import write_markdown
-from noxa.extraction.render.text import TextWriter, count_words
+from noxa.extraction.render.text import TextWriter
+from noxa.extraction.render.word_count import count_words
 from noxa.extraction.source import ContentOptions
 from noxa.page import Content, Metadata
 

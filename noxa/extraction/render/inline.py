@@ -6,6 +6,7 @@ import re
 import unicodedata
 from collections.abc import Iterator
 from itertools import groupby, takewhile
+from operator import attrgetter
 from typing import Any
 
 from noxa.extraction.nodes import (
@@ -15,16 +16,19 @@ from noxa.extraction.nodes import (
     Inline,
     InlineCode,
     InlineMath,
+    LineBreak,
     Picture,
     Styled,
 )
+from noxa.extraction.patterns import lazy_pattern
 
 _DELIMITERS = {"emphasis": "*", "strong": "**", "strike": "~~"}
 _TAGS = {"superscript": "sup", "subscript": "sub"}
 
-_SUSPECT = re.compile(r"[\\`*_\[\]<&~$]")
+_SUSPECTS = b"\\`*_[]<&~$|"
+_WITHOUT_SUSPECTS = bytes.maketrans(_SUSPECTS, b"x" * len(_SUSPECTS))
 # The ends of a text count as unsafe, since a delimiter may stand next to them.
-_MARKUP = re.compile(
+_MARKUP = lazy_pattern(
     r"""[\\`*_\[\]<&~](?:
         (?<=`)
       | (?<=\\)(?![^!-/:-@\[-`{-~])                 # a backslash before punctuation
@@ -39,23 +43,31 @@ _MARKUP = re.compile(
     )""",
     re.VERBOSE,
 )
-_BRACKET = re.compile(r"(\\.)|[\[\]]")
-_ENDS_LABEL = re.compile(r"[^\[\]]*\]:")
-_CLOSING_DOLLAR = re.compile(r"(?<! )\$(?!\d)")
-_BACKTICKS = re.compile(r"`+")
-_URL_SUSPECT = re.compile(r"[\x00-\x20\x7f-\xa0()<>\\|`&]")
-_ENTITY = re.compile(r"&#?\w+;")
-_PAIRED_PARENTHESES = re.compile(r"[^()]*(?:\([^()]*\)[^()]*)*")
-_PLAIN_URL = re.compile(r"https?://[!#%&'+-;=?-Z_a-z]+")
-_TAG_START = re.compile(r"<(?=[A-Za-z/!?])")
-_UNESCAPED_DOLLAR = re.compile(r"\\.?|\$", re.S)
-_NOT_LABEL = re.compile(r"[^\w-]+")
+_BRACKET = lazy_pattern(r"(\\.)|[\[\]]")
+_ENDS_LABEL = lazy_pattern(r"[^\[\]]*\]:")
+_CLOSING_DOLLAR = lazy_pattern(r"(?<! )\$(?!\d)")
+_BACKTICKS = lazy_pattern(r"`+")
+_URL_SUSPECTS = bytes([*range(0x21), *range(0x7F, 0xA1), *b"()<>\\|`&"])
+_URL_SUSPECT = lazy_pattern(f"[{re.escape(_URL_SUSPECTS.decode('latin-1'))}]")
+_WITHOUT_URL_SUSPECTS = bytes.maketrans(_URL_SUSPECTS, b"x" * len(_URL_SUSPECTS))
+_ENTITY = lazy_pattern(r"&#?\w+;")
+_PAIRED_PARENTHESES = lazy_pattern(r"[^()]*(?:\([^()]*\)[^()]*)*")
+_PLAIN_URL = lazy_pattern(r"https?://[!#%&'+-;=?-Z_a-z]+")
+_TAG_START = lazy_pattern(r"<(?=[A-Za-z/!?])")
+_UNESCAPED_DOLLAR = lazy_pattern(r"\\.?|\$", re.S)
+_NOT_LABEL = lazy_pattern(r"[^\w-]+")
+
+
+def is_plain(text: str) -> bool:
+    """Whether nothing in the text could be markup. Translating is far quicker than a search."""
+    encoded = text.encode()
+    return encoded.translate(_WITHOUT_SUSPECTS) == encoded
 
 
 def write_inline(nodes: list[Inline]) -> str:
     """Markdown for the nodes, with a bare newline for each line break."""
     if len(nodes) == 1 and type(text := nodes[0]) is str:
-        return text if _SUSPECT.search(text) is None else _escape_whole_line(text)
+        return text if is_plain(text) else _escape_whole_line(text)
     markdown = _write(nodes, (), False)
     if "$" in markdown and _pairs_dollars(markdown):
         return _write(nodes, (), True)
@@ -64,7 +76,7 @@ def write_inline(nodes: list[Inline]) -> str:
 
 def write_url(url: str) -> str:
     """The URL as a link's destination."""
-    if _URL_SUSPECT.search(url) is None:
+    if (encoded := url.encode()).translate(_WITHOUT_URL_SUSPECTS) == encoded:
         return url
     kept = "" if _ENTITY.search(url) else "&"
     kept += "()" if _PAIRED_PARENTHESES.fullmatch(url) else ""
@@ -104,7 +116,7 @@ def _escape_whole_line(text: str) -> str:
 
 
 def _escape(text: str, dollars: bool, in_brackets: bool = False) -> str:
-    if _SUSPECT.search(text) is None:
+    if is_plain(text):
         return text
     text = _MARKUP.sub(_backslashed, text)
     if in_brackets and ("[" in text or "]" in text):
@@ -116,42 +128,44 @@ def _backslashed(match: re.Match[str]) -> str:
     return "\\" + match[0]
 
 
-def _write(
-    nodes: list[Inline], within: tuple[str, ...], dollars: bool, may_be_simple: bool = True
-) -> str:
-    """`within` names the styles, and "link", that are open around the nodes.
-
-    Most lines have no two like nodes in a row, so they are taken as simple until shown otherwise.
-    """
-    in_link = "link" in within
+def _write(nodes: list[Inline], within: tuple[str, ...], dollars: bool) -> str:
+    """`within` names the styles, and "link", that are open around the nodes."""
     if len(nodes) == 1:
         if type(only := nodes[0]) is str:
-            return _escape(only, dollars, in_link)
+            return only if is_plain(only) else _escape(only, dollars, "link" in within)
         if type(only) is InlineCode and "]:" not in only.code:
             return _code_span(only.code)
-    if within or not may_be_simple:
-        nodes, may_be_simple = _simplified(nodes, within), False
+    if within:
+        nodes = _unwrapped(nodes, within)
     parts: list[str] = []
     delimited: list[tuple[int, Styled]] = []
-    previous: type | None = None
+    previous: Inline | None = None
     for node in nodes:
-        if may_be_simple and (type(node) is previous or not node):
-            return _write(nodes, within, dollars, may_be_simple=False)
         if type(node) is str:
-            part = node if _SUSPECT.search(node) is None else _escape(node, dollars, in_link)
-            if previous is FootnoteReference and part[0] in "(:":
+            if type(previous) is str or not node:
+                return _write(_merged(nodes), within, dollars)
+            part = node if is_plain(node) else _escape(node, dollars, "link" in within)
+            if part[0] in "(:" and type(previous) is FootnoteReference:
                 part = "\\" + part
         elif type(node) is InlineCode:
+            if type(previous) is InlineCode:
+                return _write(_merged(nodes), within, dollars)
             part = _code_span(node.code)
+        elif type(node) is Styled:
+            if type(previous) is Styled and previous.style == node.style:
+                return _write(_merged(nodes), within, dollars)
+            part = _write(node.children, (*within, node.style), dollars)
+            if tag := _TAGS.get(node.style):
+                part = f"<{tag}>{part}</{tag}>"
+            else:
+                delimited.append((len(parts), node))
         else:
             part = _write_node(node, within, dollars)
-            if type(node) is Styled and node.style in _DELIMITERS:
-                delimited.append((len(parts), node))
-            elif parts and part[:1] == "[" and (last := parts[-1][-1:]) in ("!", "^"):
+            if parts and (last := parts[-1][-1:]) in ("!", "^") and part[:1] == "[":
                 # These would turn a link into an image, or into an inline footnote.
                 parts[-1] = f"{parts[-1][:-1]}\\{last}"
         parts.append(part)
-        previous = type(node)
+        previous = node
     if delimited and (repairs := _delimit(parts, delimited, within)):
         repaired = [new for index, node in enumerate(nodes) for new in repairs.get(index, [node])]
         return _write(repaired, within, dollars)
@@ -163,60 +177,62 @@ def _write_node(node: Inline, within: tuple[str, ...], dollars: bool) -> str:
         label = _write(node.children, (*within, "link"), dollars)
         label = "\\" + label if label[:1] == "^" else label
         return f"[{label}]({write_url(node.href)})" if label else _bare_link(node.href)
+    if type(node) is LineBreak:
+        return "\n"
     match node:
-        case Styled():
-            text = _write(node.children, (*within, node.style), dollars)
-            return f"<{tag}>{text}</{tag}>" if (tag := _TAGS.get(node.style)) else text
         case Picture():
             return f"![{_escape(node.alt, dollars, True)}]({write_url(node.src)})"
         case InlineMath():
             return f"${tex}$" if (tex := write_tex(" ".join(node.tex.split()))) else ""
         case FootnoteReference():
             return write_label(node.label)
-        case Checkbox():
-            return "[x]" if node.is_checked else "[ ]"
-    return "\n"
+    return "[x]" if node == Checkbox(is_checked=True) else "[ ]"
 
 
 def _bare_link(url: str) -> str:
     return f"<{url}>" if _PLAIN_URL.fullmatch(url) else f"[]({write_url(url)})"
 
 
-def _simplified(nodes: list[Inline], within: tuple[str, ...]) -> list[Inline]:
-    """The nodes with like neighbours joined, and no style or link inside its own kind."""
-    simple: list[Inline] = []
-    for _, group in groupby(_unwrapped(nodes, within), _kind):
-        like: list[Any] = list(group)
-        match like[0]:
-            case str():
-                simple.append("".join(like))
-            case InlineCode():
-                simple.append(InlineCode("".join(node.code for node in like)))
-            case Styled(style):
-                simple.append(Styled(style, [child for node in like for child in node.children]))
-            case _:
-                simple += like
-    return simple
+def _merged(nodes: list[Inline]) -> list[Inline]:
+    """The nodes with like neighbours joined, whose markup would otherwise run together."""
+    merged: list[Inline] = []
+    present: Iterator[Any] = filter(None, nodes)
+    for kind, like in groupby(present, type):
+        if kind is str:
+            merged.append("".join(like))
+        elif kind is InlineCode:
+            merged.append(InlineCode("".join([node.code for node in like])))
+        elif kind is Styled:
+            for style, styled in groupby(like, attrgetter("style")):
+                merged.append(Styled(style, [child for node in styled for child in node.children]))
+        else:
+            merged += like
+    return merged
 
 
-def _unwrapped(nodes: list[Inline], within: tuple[str, ...]) -> Iterator[Inline]:
+def _unwrapped(nodes: list[Inline], within: tuple[str, ...]) -> list[Inline]:
+    """The nodes with no style or link inside its own kind."""
+    bare: list[Inline] = []
     for node in nodes:
-        if (type(node) is Styled or type(node) is Hyperlink) and _kind(node) in within:
-            yield from _unwrapped(node.children, within)
+        if type(node) is str:
+            bare.append(node)
+        elif (type(node) is Styled and node.style in within) or (
+            type(node) is Hyperlink and "link" in within
+        ):
+            bare += _unwrapped(node.children, within)
         elif type(node) is InlineCode and "link" in within and _ENDS_LABEL.match(node.code):
             # It would turn a link that opens a paragraph into a definition, and takes no escape.
-            yield node.code
-        elif node:
-            yield node
-
-
-def _kind(node: Inline) -> object:
-    return node.style if type(node) is Styled else "link" if type(node) is Hyperlink else type(node)
+            bare.append(node.code)
+        else:
+            bare.append(node)
+    return bare
 
 
 def _code_span(code: str) -> str:
-    if "`" not in code and code[:1] != " ":
-        return f"`{code}`" if code else ""
+    if not code:
+        return ""
+    if "`" not in code and code[0] != " ":
+        return f"`{code}`"
     fence = "`" * (longest_backticks(code) + 1)
     return f"{fence} {code} {fence}"
 
@@ -237,16 +253,26 @@ def _delimit(
         first, last = text[:1] or " ", text[-1:] or " "
         before = parts[index - 1][-1:] if index else opening
         after = parts[index + 1][:1] if index + 1 < len(parts) else ""
-        opens = _is_wordlike(first) or not (first.isspace() or _is_wordlike(before))
-        closes = _is_wordlike(last) or not (last.isspace() or _is_wordlike(after))
-        could_close = before.strip() and (_is_wordlike(before) or not _is_wordlike(first))
+        opens = first.isalnum() or _flanks(first, before)
+        closes = last.isalnum() or _flanks(last, after)
         if not (opens and closes):
             repairs[index] = _with_ends_outside(node, not opens, not closes)
-        elif before == delimiter[0] or (is_nested and could_close):
+        elif before == delimiter[0] or (is_nested and _could_close(before, first)):
             repairs[index] = node.children
         else:
             parts[index] = f"{delimiter}{text}{delimiter}"
     return repairs
+
+
+def _flanks(inside: str, outside: str) -> bool:
+    """Whether a delimiter between the two characters belongs to the first."""
+    if inside.isspace():
+        return False
+    return outside in " .," or _is_wordlike(inside) or not _is_wordlike(outside)
+
+
+def _could_close(before: str, after: str) -> bool:
+    return bool(before.strip()) and (_is_wordlike(before) or not _is_wordlike(after))
 
 
 def _with_ends_outside(node: Styled, at_start: bool, at_end: bool) -> list[Inline]:

@@ -21,33 +21,45 @@ from noxa.extraction.nodes import (
     Styled,
     Table,
     Verbatim,
+    plain_cells,
 )
-from noxa.extraction.render.inline import longest_backticks, write_inline, write_label, write_tex
+from noxa.extraction.patterns import lazy_pattern
+from noxa.extraction.render.inline import (
+    is_plain,
+    longest_backticks,
+    write_inline,
+    write_label,
+    write_tex,
+)
 
-_CELL_MARKUP = re.compile(r"[\\`*_\[\]<&~$|]")
 _MAX_LIST_NUMBER = 999_999_999
-_BLOCK_START = re.compile(
-    r"""\d{1,9}(?=[.)](?:\ |$))
+_BLOCK_OPENERS = frozenset("0123456789#>-+=|:[")
+_BLOCK_START = lazy_pattern(
+    r"""[0-9]{1,9}(?=[.)](?:\ |$))
       | (?=\#{1,6}(?:\ |$) | > | [-+](?:\ |$) | =+\ *$ | [|:\ ]*-[-|:\ ]*$
           | \[[\ xX]\](?:\ |$) | \[!\w+\](?!\())""",
     re.VERBOSE,
 )
-_LINK_DEFINITION = re.compile(r"\[(?:\\.|[^\[\]\\])*\]:", re.S)
-_CLOSING_HASHES = re.compile(r"(?<![^ ])#+$")
-_LANGUAGE = re.compile(r"[\w+#.-]+")
+_LINK_DEFINITION = lazy_pattern(r"\[(?:\\.|[^\[\]\\])*\]:", re.S)
+_CLOSING_HASHES = lazy_pattern(r"(?<![^ ])#+$")
+_LANGUAGE = lazy_pattern(r"[\w+#.-]+")
 
 
 def write_markdown(blocks: list[Block]) -> str:
-    return join_blocks(blocks, in_item=False)
+    return _join_blocks(blocks, in_item=False)
 
 
-def join_blocks(blocks: list[Block], in_item: bool) -> str:
+def _join_blocks(blocks: list[Block], in_item: bool) -> str:
+    if len(blocks) == 1 and type(only := blocks[0]) is Paragraph:
+        return write_paragraph(only.children)
     parts: list[str] = []
     previous: Block | None = None
     other_marker = False
     for block in blocks:
         if type(block) is Paragraph:
             part = write_paragraph(block.children)
+        elif type(block) is Heading:
+            part = _write_heading(block)
         elif type(block) is ItemList:
             # Only a change of marker keeps two lists in a row from reading as one.
             follows_its_like = type(previous) is ItemList and (
@@ -60,11 +72,13 @@ def join_blocks(blocks: list[Block], in_item: bool) -> str:
             continue
         else:
             part = write_block(block)
-        if part:
-            if previous is not None:
-                parts.append(_gap(previous, block, part, in_item))
-            parts.append(part)
-            previous = block
+        if not part:
+            continue
+        if previous is not None:
+            may_be_close = in_item or type(block) is Verbatim
+            parts.append(_gap(previous, block, part) if may_be_close else "\n\n")
+        parts.append(part)
+        previous = block
     return "".join(parts)
 
 
@@ -96,19 +110,23 @@ def write_block(block: Block) -> str:
 
 
 def write_paragraph(nodes: list[Inline]) -> str:
+    text = write_inline(nodes).strip()
+    if text[:1].isalpha() and "\n" not in text:
+        return text
     if nodes and type(nodes[0]) is Checkbox:
         return f"{write_inline(nodes[:1])} {write_paragraph(nodes[1:])}".rstrip()
-    text = write_inline(nodes).strip()
     if "\n" in text:
-        text = "\\\n".join(_guard(line) for raw in text.split("\n") if (line := raw.strip()))
-    elif not text[:1].isalpha():
+        text = "\\\n".join(map(_guard, filter(None, map(str.strip, text.split("\n")))))
+    else:
         text = _guard(text)
-    return "\\" + text if text[:1] == "[" and _LINK_DEFINITION.match(text) else text
+    return (
+        "\\" + text if text[:1] == "[" and "]:" in text and _LINK_DEFINITION.match(text) else text
+    )
 
 
 def _guard(line: str) -> str:
     """Escape the start of a line of text that would otherwise open a block."""
-    match = _BLOCK_START.match(line)
+    match = _BLOCK_START.match(line) if line[:1] in _BLOCK_OPENERS else None
     return f"{match[0]}\\{line[match.end() :]}" if match else line
 
 
@@ -128,15 +146,20 @@ def table_lines(table: Table) -> list[str]:
     if isinstance(table.rows, PlainRows):
         lines = [f"| {row} |" for row in map(_write_plain_row, table.rows.texts)]
     else:
-        lines = [f"| {' | '.join(map(_write_cell, row))} |" for row in table.rows]
+        lines = [f"| {row} |" for row in map(_write_row, table.rows)]
     if not table.has_header:
         lines.insert(0, "|" + "  |" * width)
     lines.insert(1, "|" + " --- |" * width)
     return lines
 
 
+def _write_row(cells: list[list[Inline]]) -> str:
+    texts = plain_cells(cells)
+    return " | ".join(map(_write_cell, cells)) if texts is None else _write_plain_row(texts)
+
+
 def _write_plain_row(texts: list[str]) -> str:
-    if _CELL_MARKUP.search("".join(texts)) is None:
+    if is_plain("".join(texts)):
         return " | ".join(texts)
     return " | ".join([_write_cell([text]) for text in texts])
 
@@ -173,10 +196,10 @@ def _untitled(quote: Quote) -> list[Block]:
     return quote.blocks
 
 
-def _gap(previous: Block, block: Block, markdown: str, in_item: bool) -> str:
+def _gap(previous: Block, block: Block, markdown: str) -> str:
     if type(previous) is Verbatim and type(block) is Verbatim:
         return ""
-    if in_item and type(block) is ItemList and type(previous) is Paragraph:
+    if type(block) is ItemList and type(previous) is Paragraph:
         may_interrupt = block.start in (None, 1) and markdown.partition("\n")[0][2:].strip()
         return "\n" if may_interrupt else "\n\n"
     return "\n\n"
@@ -190,10 +213,9 @@ def _write_heading(heading: Heading) -> str:
 
 
 def _write_list(items: ItemList, other_marker: bool) -> str:
-    return "\n".join(
-        hanging(marker, join_blocks(item, in_item=True), len(marker))
-        for marker, item in zip(list_markers(items, other_marker), items.items, strict=True)
-    )
+    markers = list_markers(items, other_marker)
+    texts = [_join_blocks(item, in_item=True) for item in items.items]
+    return "\n".join(map(hanging, markers, texts, map(len, markers)))
 
 
 def _write_cell(nodes: list[Inline]) -> str:

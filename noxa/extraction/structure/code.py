@@ -9,6 +9,7 @@ from itertools import islice
 from noxa.extraction.characters import one_line, without_controls
 from noxa.extraction.nodes import Code, Hyperlink, InlineCode, Paragraph
 from noxa.extraction.parsing import Element, text_of
+from noxa.extraction.patterns import lazy_pattern
 from noxa.extraction.structure.walker import Handler, Walker
 from noxa.extraction.tags import BLOCK_TAGS, UNSEEN_TAGS, class_hides, is_hidden
 from noxa.extraction.urls import is_safe
@@ -18,21 +19,21 @@ CODE_CLASSES = frozenset(
     """CodeMirror-code cm-content js-file-line-container hljs-ln crayon-table syntaxhighlighter
     urvanov-syntax-highlighter-table w3-code""".split()
 )
-_ORNAMENT_CLASS = re.compile(
+_ORNAMENT_CLASS = lazy_pattern(
     r"(?:^|[\s_-])(?:line-?(?:nos?|num|number)|ln|lnt|lnr|gutter|nums|blob-num|hljs-ln-numbers"
     r"|line-numbers-rows|copy|copybutton|copybtn|clipboard|toolbar|select-none|hover-info"
     r"|hover-container|twoslash-popup-container|code-annotation-anchor)(?:[\s_]|$|-(?:btn|button|wrapper))",
     re.I,
 )
-_ORNAMENT_TEXT = re.compile(r"(?:\d[\d .:|]*)?|[$#%❯>]|>>>|C(?:opy|OPY)(?: [\w ]+)?")
-_LINE_CLASS = re.compile(r"(?:^|\s)(?:(?:code|token|ec|cm|highlight)[-_]+)?line(?:\s|$)")
-_UNSELECTABLE = re.compile(r"user-select\s*:\s*none")
-_LINE_STYLE = re.compile(r"display\s*:\s*(?:flex|block|table-row)")
+_ORNAMENT_TEXT = lazy_pattern(r"(?:\d[\d .:|]*)?|[$#%❯>]|>>>|C(?:opy|OPY)(?: [\w ]+)?")
+_LINE_CLASS = lazy_pattern(r"(?:^|\s)(?:(?:code|token|ec|cm|highlight)[-_]+)?line(?:\s|$)")
+_UNSELECTABLE = lazy_pattern(r"user-select\s*:\s*none")
+_LINE_STYLE = lazy_pattern(r"display\s*:\s*(?:flex|block|table-row)")
 _NOT_TEXT_TAGS = (UNSEEN_TAGS - {"textarea"}) | {"button", "noscript"}
 _STRUCTURE_TAGS = BLOCK_TAGS | _NOT_TEXT_TAGS | {"br"}
-_BLANK_ENDS = re.compile(r"\A(?:[ \t]*\n)+")
+_BLANK_LINES = lazy_pattern(r"(?:[ \t]*\n)+")
 
-_LANGUAGE_CLASS = re.compile(
+_LANGUAGE_CLASS = lazy_pattern(
     r"(?:^|\s)(?:(?:language|lang|highlight-source|highlight-text|highlight|mw-highlight-lang|src)-"
     r"|brush:\s*|lang:|sourceCode\s+)([A-Za-z][\w+#]*(?:-(?:session|repl|c|sharp))?)"
 )
@@ -42,7 +43,7 @@ _LANGUAGE_ATTRIBUTES = (
     "data-code-language",
     "data-enlighter-language",
 )
-_LANGUAGE_NAME = re.compile(r"[a-z][\w+#.-]{0,24}")
+_LANGUAGE_NAME = lazy_pattern(r"[a-z][\w+#.-]{0,24}")
 _NO_LANGUAGE = frozenset(
     "default none nohighlight undefined null auto generic wrapper container block code".split()
 )
@@ -71,6 +72,8 @@ def read_code(walker: Walker, element: Element) -> None:
     parts = len(element)
     if not parts:
         source = element.text or ""
+        if source and " " not in source and source.isprintable():
+            return walker.line.append(InlineCode(source))
     elif _is_plain(element):
         source = text_of(element)
     elif element.find(".//pre") is None:
@@ -79,12 +82,11 @@ def read_code(walker: Walker, element: Element) -> None:
         return walker.children(element)
     if "\n" in source and _is_block(element):
         return read_preformatted(walker, element)
-    is_one_word = " " not in source and source.isprintable()
-    if not (code := source if is_one_word else one_line(source)):
+    if not (code := one_line(source)):
         return walker.line.append(" ") if source else None
     url = _link_round_all(walker, element, code) if parts == 1 else None
     node = Hyperlink(url, [InlineCode(code)]) if url else InlineCode(code)
-    return walker.line.append(node) if is_one_word else walker.add(node, source)
+    return walker.add(node, source)
 
 
 def block_code_role(element: Element) -> Handler | None:
@@ -112,22 +114,24 @@ def _is_block(code: Element) -> bool:
 
 def _link_round_all(walker: Walker, element: Element, code: str) -> str | None:
     link = element[0]
-    href = link.get("href") if link.tag == "a" and not walker.is_inside("link") else None
+    href = link.get("href") if link.tag == "a" and "link" not in walker.wrappers else None
     url = walker.resolver.resolve(href) if href and one_line(text_of(link)) == code else None
     return url if url and is_safe(url) else None
 
 
 def _source(element: Element) -> str:
     text = text_of(element) if _is_plain(element) else _Transcript(element).text()
-    text = without_controls(text).replace("\xa0", " ").replace("\u200b", "")
+    if not text.replace("\n", "").isprintable():
+        text = without_controls(text).replace("\xa0", " ").replace("\u200b", "")
     last_line_end = text.find("\n", len(text.rstrip()))
     text = text[:last_line_end] if last_line_end >= 0 else text
-    return "" if text.isspace() else _BLANK_ENDS.sub("", text)
+    blank = _BLANK_LINES.match(text)
+    return "" if text.isspace() else text[blank.end() :] if blank else text
 
 
 def _is_plain(element: Element) -> bool:
     """Whether the markup inside only colours the text, so that the text is the code."""
-    for part in element.iterdescendants():
+    for part in element.iterdescendants() if len(element) else ():
         if part.tag in _STRUCTURE_TAGS:
             return False
         for attribute in part.items():
@@ -244,7 +248,7 @@ def _is_row(element: Element) -> bool:
 
 
 def _language(element: Element) -> str | None:
-    own = [*islice(element.iterdescendants("code"), 1), element]
+    own = [*islice(element.iterdescendants("code"), 1), element] if len(element) else [element]
     for candidate in own:
         if language := _stated_language(candidate, is_own=True):
             return language

@@ -18,6 +18,7 @@ from noxa.extraction.nodes import (
     Styled,
 )
 from noxa.extraction.parsing import Element, text_of
+from noxa.extraction.patterns import lazy_pattern
 from noxa.extraction.render.text import plain_line
 from noxa.extraction.structure.line import tidy
 from noxa.extraction.structure.lists import take_number
@@ -27,14 +28,20 @@ from noxa.extraction.tags import BLOCK_TAGS, HEADING_TAGS
 SIDENOTE_CLASSES = frozenset(
     "sidenote marginnote footnoteContent footnote-content ltx_note_content".split()
 )
-_MARK = re.compile(r"[\[(]?\s*((?:(?:note|nb|n) ?)?\d{1,4}|[a-z]|[ivx]{1,5}|[*†‡]{1,3})\s*[\])]?")
-_BACK_MARK = re.compile(r"[↩↑^⤴↵⏎⬑←\ufe0e\ufe0f]+\d*|(?i:back|return)|")
-_NOTE_NAME = re.compile(r"(?:foot|end|side)-?note|noteref|cite_note|(?<![a-z])(?:fn|ftn|edn)", re.I)
-_NUMBERED_ID = re.compile(r"(?:footnote|endnote|fn)[-_:]?(\d{1,3})")
+_MARK = lazy_pattern(r"[\[(]?\s*((?:(?:note|nb|n) ?)?\d{1,4}|[a-z]|[ivx]{1,5}|[*†‡]{1,3})\s*[\])]?")
+_BACK_MARK = lazy_pattern(r"[↩↑^⤴↵⏎⬑←\ufe0e\ufe0f]+\d*|(?i:back|return)|")
+_NOTE_NAME = lazy_pattern(
+    r"(?:foot|end|side)-?note|noteref|cite_note|(?<![a-z])(?:fn|ftn|edn)", re.I
+)
+_NUMBERED_ID = lazy_pattern(r"(?:footnote|endnote|fn)[-_:]?(\d{1,3})")
 # After these a raised number is a note's mark. After a digit or a unit it is an exponent.
-_BEFORE_MARK = re.compile(r"(?:[^\W\d_]{4}|[.,;:!?”’\"])\s?$")
+_BEFORE_MARK = lazy_pattern(r"(?:[^\W\d_]{4}|[.,;:!?”’\"])\s?$")
+# What is left of a mark once the link back has been taken out of it.
+_EMPTIED_MARK = lazy_pattern(r"\[\s*\]|\(\s*\)|[.:^](?=\s|$)")
 _NOTE_TAGS = frozenset({"li", "p", "div", "aside", "dd", "dt", "section", "table", "span"})
 _MAX_NOTE_LENGTH = 5000
+_NAMED_LINKS = etree.XPath("descendant::a[@name]")
+_WITH_IDS = etree.XPath("descendant::*[@id]")
 
 
 class Notes:
@@ -57,7 +64,7 @@ class Notes:
         mark = _MARK.fullmatch(text)
         if self._is_in_note and (_BACK_MARK.fullmatch(text) or (mark and not self._has_text())):
             return link.find(".//img") is None or "back" in link.get("class", "")
-        if not mark or not _is_set_as_mark(link, text, name):
+        if not mark or not _is_set_as_mark(link, text):
             return False
         target = self._target(link, unquote(name))
         if target is None or (address and not self._is_own_page(href) and not _names_note(link)):
@@ -103,7 +110,7 @@ class Notes:
             _give_each_line_a_block(paragraph)
 
     def _wrapper_start(self) -> int:
-        return self._walker.wrappers[-1].start if self._walker.wrappers else 0
+        return max((wrapper.start for wrapper in self._walker.wrappers.values()), default=0)
 
     def _has_text(self) -> bool:
         pieces = self._walker.line
@@ -165,7 +172,8 @@ class Notes:
                     del walker.claimed[element]
         was_in_note, self._is_in_note = self._is_in_note, True
         walker.nesting += 1
-        blocks = walker.contained(note)
+        blocks: list[Block] = []
+        walker.block(note, into=blocks)
         walker.nesting -= 1
         self._is_in_note = was_in_note
         return blocks
@@ -183,9 +191,8 @@ class Notes:
 
     @cached_property
     def _targets(self) -> dict[str, Element]:
-        named = {link.attrib["name"]: link for link in self._root.iterfind(".//a[@name]")}
-        with_ids = reversed(self._root.findall(".//*[@id]"))
-        return named | {element.attrib["id"]: element for element in with_ids}
+        named = {link.get("name"): link for link in _NAMED_LINKS(self._root)}
+        return named | {element.get("id"): element for element in reversed(_WITH_IDS(self._root))}
 
     @cached_property
     def _word_notes(self) -> dict[str, Element]:
@@ -223,7 +230,7 @@ def _read_sidenote(walker: Walker, element: Element) -> None:
     walker.notes.read_sidenote(element)
 
 
-def _is_set_as_mark(link: Element, text: str, name: str) -> bool:
+def _is_set_as_mark(link: Element, text: str) -> bool:
     """A bare number in the line is a cross-reference, such as to an equation."""
     parent = link.getparent()
     is_raised = parent is not None and parent.tag in ("sup", "cite")
@@ -324,7 +331,3 @@ def _less_opening(nodes: list[Inline], repeated: re.Pattern[str]) -> list[Inline
     if type(first) is Styled and (inner := tidy(_less_opening(first.children, repeated))[1]):
         return [Styled(first.style, inner), *rest]
     return nodes
-
-
-# What is left of a mark once the link back has been taken out of it.
-_EMPTIED_MARK = re.compile(r"\[\s*\]|\(\s*\)|[.:^](?=\s|$)")

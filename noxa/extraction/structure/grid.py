@@ -2,12 +2,13 @@
 
 from __future__ import annotations
 
-import re
+from itertools import compress, repeat
 
 from msgspec import Struct
 
 from noxa.extraction.nodes import Block, Inline, Table
 from noxa.extraction.parsing import Element
+from noxa.extraction.patterns import lazy_pattern
 from noxa.extraction.render.text import plain_line
 from noxa.extraction.structure.line import flatten, joined, unbolded
 
@@ -15,7 +16,7 @@ from noxa.extraction.structure.line import flatten, joined, unbolded
 _MAX_SLOTS_PER_CELL = 20
 _FREE_SLOTS = 5000
 _MAX_REPEATED_LENGTH = 200
-_NUMBER = re.compile(r"[-+−]?[$€£]?\d[\d.,]*%?")
+_NUMBER = lazy_pattern(r"[-+−]?[$€£]?\d[\d.,]*%?")
 
 
 class Cell(Struct, eq=False):
@@ -37,32 +38,29 @@ _NOTHING = Cell([], False)
 
 def build_grid(rows: list[Row]) -> list[Block] | None:
     """The table, under its title if a row holds one. None if it is too sparse to be a grid."""
-    slots = _placed(rows)
+    cells = [cell for row in rows for cell in row.cells]
+    spanning = {cell for cell in cells if cell.columns > 1 or cell.rows > 1}
+    slots = _placed(rows, bool(spanning), _FREE_SLOTS + _MAX_SLOTS_PER_CELL * len(cells))
     if slots is None:
         return None
     title: list[Block] = []
     if len(rows) > 1 and _is_banner(slots[0]) and any(map(_is_header, rows[:2])):
         title, rows, slots = slots[0][0].blocks, rows[1:], slots[1:]
     header_count = _count_header_rows(rows, slots)
-    body = _body(slots[header_count:])
+    body = _body(slots[header_count:], spanning)
     header = [_header_cell(column) for column in zip(*slots[:header_count], strict=True)]
-    grid = [row for row in [header, *body] if any(row)]
-    used = [any(column) for column in zip(*grid, strict=True)]
+    grid = list(filter(any, [header, *body]))
+    used = list(map(any, zip(*grid, strict=True)))
     if not all(used):
-        grid = [[cell for cell, is_used in zip(row, used, strict=True) if is_used] for row in grid]
+        grid = [list(compress(row, used)) for row in grid]
     return [*title, Table(grid, any(header))] if grid else title
 
 
-def _placed(rows: list[Row]) -> list[list[Cell]] | None:
+def _placed(rows: list[Row], has_spans: bool, budget: int) -> list[list[Cell]] | None:
     """For each row, the cell that covers each column."""
-    cells = [cell for row in rows for cell in row.cells]
-    budget = _FREE_SLOTS + _MAX_SLOTS_PER_CELL * len(cells)
-    if all(cell.columns == 1 and cell.rows == 1 for cell in cells):
-        slots = [row.cells for row in rows]
-    elif (spread := _spread(rows, budget)) is None:
+    slots = _spread(rows, budget) if has_spans else [row.cells for row in rows]
+    if slots is None:
         return None
-    else:
-        slots = spread
     width = max(map(len, slots))
     if width * len(slots) > budget:
         return None
@@ -85,15 +83,17 @@ def _spread(rows: list[Row], budget: int) -> list[list[Cell]] | None:
             starts.add(column)
             if (budget := budget - cell.columns) < 0:
                 return None
-            spanned = range(column, column + cell.columns)
-            covered.update(dict.fromkeys(spanned, cell))
-            if cell.rows > 1:
-                hanging.update(dict.fromkeys(spanned, (cell, index + cell.rows - 1)))
+            for spanned in range(column, column + cell.columns):
+                covered[spanned] = cell
+                if cell.rows > 1:
+                    hanging[spanned] = (cell, index + cell.rows - 1)
+            column += cell.columns
         if (budget := budget - max(covered)) < 0:
             return None
-        slots.append([covered.get(column, _NOTHING) for column in range(max(covered) + 1)])
+        slots.append(list(map(covered.get, range(max(covered) + 1), repeat(_NOTHING))))
     # A column in which no cell starts only repeats the one before it.
-    return [[cell for column, cell in enumerate(row) if column in starts] for row in slots]
+    is_start = [column in starts for column in range(max(starts, default=0) + 1)]
+    return [list(compress(row, is_start)) for row in slots]
 
 
 def _is_banner(slots: list[Cell]) -> bool:
@@ -151,18 +151,21 @@ def _header_cell(column: tuple[Cell, ...]) -> list[Inline]:
     return joined([unbolded(flatten(cell.blocks, " ")) for cell in dict.fromkeys(column)], " / ")
 
 
-def _body(slots: list[list[Cell]]) -> list[list[list[Inline]]]:
+def _body(slots: list[list[Cell]], spanning: set[Cell]) -> list[list[list[Inline]]]:
     """A value is repeated wherever it spans, unless it is long or a banner across the table."""
     rows: list[list[list[Inline]]] = []
     repeats: dict[Cell, list[Inline]] = {}
     for row in slots:
+        if spanning.isdisjoint(row):
+            rows.append([flatten(cell.blocks) for cell in row])
+            continue
         lines: list[list[Inline]] = []
         for cell in row:
             if cell in repeats:
                 lines.append([] if lines and _is_banner(row) else repeats[cell])
                 continue
             lines.append(line := flatten(cell.blocks))
-            if cell.columns > 1 or cell.rows > 1:
+            if cell in spanning:
                 repeats[cell] = line if _is_short(line) else []
         rows.append(lines)
     return rows

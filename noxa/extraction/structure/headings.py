@@ -5,7 +5,7 @@ from __future__ import annotations
 from urllib.parse import unquote
 
 from noxa.extraction.characters import one_line
-from noxa.extraction.nodes import Block, Heading, Inline, Paragraph
+from noxa.extraction.nodes import Block, Heading, Paragraph
 from noxa.extraction.parsing import Element, text_of
 from noxa.extraction.render.text import plain_line
 from noxa.extraction.structure.line import BREAK, flatten, unbolded
@@ -15,34 +15,37 @@ from noxa.extraction.structure.walker import Walker
 _MAX_HEADING_BLOCKS = 3
 _MAX_LABEL_LENGTH = 80
 _MAX_ANCHOR_LEVELS = 5
+_LEVELS = {str(level): level for level in range(1, 7)}
 
 
 def read_heading(walker: Walker, element: Element) -> None:
-    walker.flush()
+    if walker.line:
+        walker.flush()
     outer, walker.in_heading = walker.in_heading, True
-    blocks = walker.contained(element)
+    blocks: list[Block] = []
+    walker.block(element, into=blocks)
     walker.in_heading = outer
-    is_unclosed = len(blocks) > _MAX_HEADING_BLOCKS or any(type(b) is not Paragraph for b in blocks)
-    own, rest = (blocks[:1], blocks[1:]) if is_unclosed else (blocks, [])
-    line: list[Inline] = [" " if node is BREAK else node for node in unbolded(flatten(own))]
-    if own and type(own[0]) is Paragraph and plain_line(line):
-        has_label = _is_label(walker.blocks[-1:], element)
-        walker.blocks += [Heading(_level(element), line, _anchor(element), has_label), *rest]
-    else:
-        walker.blocks += blocks
+    is_whole = len(blocks) <= _MAX_HEADING_BLOCKS and {*map(type, blocks)} == {Paragraph}
+    own = blocks if is_whole else blocks[:1]
+    line = unbolded(flatten(own)) if own and type(own[0]) is Paragraph else []
+    if line and plain_line(line):
+        if len(line) > 1:
+            line = [" " if node is BREAK else node for node in line]
+        has_label = _is_label(walker.blocks, element)
+        blocks[: len(own)] = [Heading(_level(element), line, _anchor(element), has_label)]
+    walker.blocks += blocks
 
 
 def _level(element: Element) -> int:
-    level = element.get("aria-level") or str(element.tag)[1:]
-    return int(level) if level in ("1", "2", "3", "4", "5", "6") else 2
+    return _LEVELS.get(element.get("aria-level") or str(element.tag)[1:], 2)
 
 
-def _is_label(last_blocks: list[Block], heading: Element) -> bool:
+def _is_label(blocks: list[Block], heading: Element) -> bool:
     """Whether the last block is a short line that opens the heading's own container."""
     above = heading.getprevious()
     if above is None or above.getprevious() is not None:
         return False
-    match last_blocks:
+    match blocks[-1:]:
         case [Paragraph(children)] if len(text := plain_line(children)) <= _MAX_LABEL_LENGTH:
             return not text.endswith((".", "。")) and text == one_line(text_of(above))
     return False
@@ -56,17 +59,15 @@ def _anchor(heading: Element) -> str | None:
 def _name_inside(heading: Element) -> str | None:
     """Where the heading's permalink leads, or else the first target that it holds."""
     following = heading.getnext()
-    if not len(heading) and (following is None or following.tag != "a"):
-        return None
-    is_bare_link = following is not None and following.tag == "a" and not text_of(following).strip()
-    for link in [
-        *heading.iter("a"),
-        *([following] if following is not None and is_bare_link else []),
-    ]:
+    links = list(heading.iter("a")) if len(heading) else []
+    if following is not None and following.tag == "a" and not text_of(following).strip():
+        links.append(following)
+    for link in links:
         href = link.get("href", "")
         if href[:1] == "#" and href[1:] and not any(map(str.isalnum, text_of(link))):
             return unquote(href[1:])
-    return next(filter(None, map(_name, heading.iterdescendants("a", "span"))), None)
+    targets = heading.iterdescendants("a", "span") if len(heading) else ()
+    return next(filter(None, map(_name, targets)), None)
 
 
 def _name_around(heading: Element) -> str | None:
@@ -74,10 +75,12 @@ def _name_around(heading: Element) -> str | None:
     element = heading
     for _ in range(_MAX_ANCHOR_LEVELS):
         nearest = None
-        for previous in element.itersiblings(preceding=True):
+        previous = element.getprevious()
+        while previous is not None:
             if len(previous) or (previous.text or "").strip() or (previous.tail or "").strip():
                 return nearest
             nearest = nearest or _name(previous)
+            previous = previous.getprevious()
         parent = element.getparent()
         if parent is None or parent.tag == "body" or (parent.text or "").strip():
             return nearest

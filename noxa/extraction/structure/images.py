@@ -8,6 +8,7 @@ from collections.abc import Iterator
 from noxa.extraction.characters import one_line
 from noxa.extraction.nodes import Hyperlink, Inline, Paragraph, Picture
 from noxa.extraction.parsing import Element
+from noxa.extraction.patterns import lazy_pattern
 from noxa.extraction.structure.maths import add_formula, pictured_tex
 from noxa.extraction.structure.walker import Walker
 from noxa.extraction.urls import is_safe
@@ -15,14 +16,12 @@ from noxa.extraction.urls import is_safe
 _SOURCES = (
     "data-srcset data-lazy-srcset data-src data-lazy-src data-original data-lazy srcset src".split()
 )
-_IMAGE_FILE = re.compile(r"[^\s{]*\.(?:jpe?g|png|gif|webp|avif|svg)(?:[?#]\S*)?", re.I)
-_PLACEHOLDER_FILE = re.compile(
-    r"\b(?:blank|spacer|pixel|transparent|placeholder|lazy\w*|1x1)\.(?:gif|png|svg)$"
-)
+_IMAGE_FILE = lazy_pattern(r"[^\s{]*\.(?:jpe?g|png|gif|webp|avif|svg)(?:[?#]\S*)?", re.I)
+_PLACEHOLDER_NAME = lazy_pattern(r"\b(?:blank|spacer|pixel|transparent|placeholder|lazy\w*|1x1)$")
 # A URL may hold commas, so a candidate ends only at a comma after whitespace or before it.
-_CANDIDATE = re.compile(r"[\s,]*(\S*[^\s,])(?:,+(?=\s|$)|\s+(\d+(?:\.\d+)?)?[^,]*|$)")
-_SIZE_SUFFIX = re.compile(r"(?:[-_@](?:\d+x\d*|large|medium|small|thumb|scaled))?\.\w{3,4}$")
-_EMOJI_CLASS = re.compile(r"emoji|emoticon|smil(?:ie|ey)")
+_CANDIDATE = lazy_pattern(r"[ ,]*([^ ]*[^ ,])(?:,+(?= |$)| (\d+(?:\.\d+)?)?[^,]*|$)")
+_SIZE_SUFFIX = lazy_pattern(r"(?:[-_@](?:\d+x\d*|large|medium|small|thumb|scaled))?\.\w{3,4}$")
+_EMOJI_CLASS = lazy_pattern(r"emoji|emoticon|smil(?:ie|ey)")
 _PIXEL_SIZES = frozenset({"0", "1", "0px", "1px"})
 
 
@@ -35,9 +34,7 @@ def read_image(walker: Walker, element: Element) -> None:
         walker.line.append(alt)
     elif tex := pictured_tex(attributes.get("src", ""), alt, classes):
         add_formula(walker, element, tex, is_display=tex.startswith("\\begin"))
-    elif url := next(
-        filter(None, (_usable(walker, s) for s in _sources(element, attributes))), None
-    ):
+    elif url := _address(walker, element, attributes):
         picture = Picture(url, alt)
         if not _repeats_last(walker, element, picture):
             walker.line.append(picture)
@@ -51,8 +48,8 @@ def _is_pixel(attributes: dict[str, str]) -> bool:
 
 def _sources(image: Element, attributes: dict[str, str]) -> Iterator[str]:
     """Every address that the image may have, the likeliest first."""
-    for name in _SOURCES:
-        if value := attributes.get(name):
+    for name in filter(attributes.__contains__, _SOURCES):
+        if value := attributes[name]:
             yield _largest(value) if name.endswith("srcset") else value
     parent = image.getparent()
     picture = next(image.iterancestors("picture"), parent)
@@ -66,16 +63,22 @@ def _sources(image: Element, attributes: dict[str, str]) -> Iterator[str]:
 
 
 def _largest(srcset: str) -> str:
-    candidates: list[tuple[str, str]] = _CANDIDATE.findall(srcset)
+    candidates: list[tuple[str, str]] = _CANDIDATE.findall(" ".join(srcset.split()))
     return max(candidates, key=lambda found: float(found[1] or 1), default=("", ""))[0]
 
 
-def _usable(walker: Walker, source: str) -> str | None:
-    source = source.strip()
-    if source in ("", "#", "true", "false") or source.startswith("data:"):
-        return None
-    url = None if _PLACEHOLDER_FILE.search(source[-24:]) else walker.resolver.resolve(source)
-    return url if url and is_safe(url) else None
+def _address(walker: Walker, image: Element, attributes: dict[str, str]) -> str | None:
+    for source in map(str.strip, _sources(image, attributes)):
+        url = None if _is_placeholder(source) else walker.resolver.resolve(source)
+        if url and is_safe(url):
+            return url
+    return None
+
+
+def _is_placeholder(source: str) -> bool:
+    if source.endswith((".gif", ".png", ".svg")) and _PLACEHOLDER_NAME.search(source[-24:-4]):
+        return True
+    return source in ("", "#", "true", "false") or source.startswith("data:")
 
 
 def _repeats_last(walker: Walker, image: Element, picture: Picture) -> bool:

@@ -2,9 +2,10 @@
 
 from __future__ import annotations
 
-import re
+from collections.abc import Iterable
+from itertools import repeat
 
-from noxa.extraction.characters import one_line
+from noxa.extraction.characters import collapsed, one_line
 from noxa.extraction.nodes import (
     Block,
     Code,
@@ -21,10 +22,11 @@ from noxa.extraction.nodes import (
     Styled,
     Table,
 )
+from noxa.extraction.patterns import lazy_pattern
 
 BREAK = LineBreak()
 
-_NEWLINES = re.compile(r"(\n\s*)")
+_NEWLINES = lazy_pattern(r"(\n\s*)")
 
 
 def tidy(pieces: list[Inline]) -> tuple[Inline, list[Inline], Inline]:
@@ -36,19 +38,18 @@ def tidy(pieces: list[Inline]) -> tuple[Inline, list[Inline], Inline]:
         if type(piece) is str:
             text += piece
             continue
-        # The bars keep a space at either end of the text.
-        if text and (text := one_line(f"|{text}|")[1:-1]):
+        if text and (text := collapsed(text)):
             nodes.append(text)
             text = ""
         if piece is BREAK:
             has_breaks = True
         nodes.append(piece)
-    if text and (text := one_line(f"|{text}|")[1:-1]):
+    if text and (text := collapsed(text)):
         nodes.append(text)
     if has_breaks:
         nodes = _closed_up(nodes)
-    before = _take_gap(nodes, 0)
-    after = _take_gap(nodes, -1)
+    before = _take_gap(nodes, 0) if nodes else ""
+    after = _take_gap(nodes, -1) if nodes else ""
     return before, nodes, after
 
 
@@ -57,26 +58,27 @@ def _closed_up(nodes: list[Inline]) -> list[Inline]:
     closed: list[Inline] = []
     for node in nodes:
         if node is BREAK:
-            _take_gap(closed, -1)
+            if closed:
+                _take_gap(closed, -1)
             if not closed or closed[-1] is not BREAK:
                 closed.append(node)
-        elif type(node) is str and closed and closed[-1] is BREAK:
-            closed += filter(None, [node.lstrip()])
-        else:
+        elif type(node) is not str or not closed or closed[-1] is not BREAK:
             closed.append(node)
+        elif text := node.lstrip():
+            closed.append(text)
     return closed
 
 
 def _take_gap(nodes: list[Inline], end: int) -> Inline:
-    if not nodes:
-        return ""
     node = nodes[end]
-    if node is BREAK or node == " ":
+    if type(node) is not str:
+        return nodes.pop(end) if node is BREAK else ""
+    if node[end] != " ":
+        return ""
+    if node == " ":
         return nodes.pop(end)
-    if type(node) is str and node[end] == " ":
-        nodes[end] = node[:-1] if end else node[1:]
-        return " "
-    return ""
+    nodes[end] = node[:-1] if end else node[1:]
+    return " "
 
 
 def split_at_newlines(pieces: list[Inline]) -> list[list[Inline]]:
@@ -98,16 +100,15 @@ def flatten(blocks: list[Block], gap: Inline = BREAK) -> list[Inline]:
     """The blocks as one line, for a place such as a table cell that can hold no blocks."""
     if len(blocks) == 1 and type(only := blocks[0]) is Paragraph:
         return only.children
-    return joined([_as_line(block, gap) for block in blocks], gap)
+    return joined(map(_as_line, blocks, repeat(gap)), gap) if blocks else []
 
 
-def joined(lines: list[list[Inline]], gap: Inline) -> list[Inline]:
+def joined(lines: Iterable[list[Inline]], gap: Inline) -> list[Inline]:
     nodes: list[Inline] = []
     for line in filter(None, lines):
-        if nodes:
-            nodes.append(gap)
         nodes += line
-    return nodes
+        nodes.append(gap)
+    return nodes[:-1]
 
 
 def emboldened(nodes: list[Inline]) -> list[Inline]:
@@ -115,9 +116,8 @@ def emboldened(nodes: list[Inline]) -> list[Inline]:
 
 
 def unbolded(nodes: list[Inline]) -> list[Inline]:
-    match nodes:
-        case [Styled("strong", children)]:
-            return children
+    if len(nodes) == 1 and type(only := nodes[0]) is Styled and only.style == "strong":
+        return only.children
     return nodes
 
 

@@ -2,17 +2,16 @@
 
 from __future__ import annotations
 
-import re
-
 from msgspec import Struct
 
-from noxa.extraction.nodes import Checkbox, Heading, InlineCode, ItemList, Paragraph
+from noxa.extraction.nodes import Block, Checkbox, Heading, InlineCode, ItemList, Paragraph
 from noxa.extraction.parsing import Element
+from noxa.extraction.patterns import lazy_pattern
 from noxa.extraction.render.text import plain_line
 from noxa.extraction.structure.line import emboldened
 from noxa.extraction.structure.walker import MAX_NESTING, Walker
 
-_NUMBER = re.compile(r"\s*(\d{1,8})(?!\d)")
+_NUMBER = lazy_pattern(r"\s*(\d{1,8})(?!\d)")
 
 
 class OpenList(Struct):
@@ -23,13 +22,16 @@ class OpenList(Struct):
 
 
 def read_list(walker: Walker, element: Element) -> None:
-    walker.flush()
+    if walker.line:
+        walker.flush()
     outer, walker.open_list = walker.open_list, _opened(element)
     follows_item = outer and walker.blocks and walker.blocks[-1] is outer.node
     if outer and outer.node and follows_item and walker.nesting + 1 < MAX_NESTING:
         # A list straight inside a list belongs to the item before it.
         walker.nesting += 1
-        outer.node.items[-1] += walker.contained(element)
+        inner: list[Block] = []
+        walker.block(element, into=inner)
+        outer.node.items[-1] += inner
         walker.nesting -= 1
     else:
         walker.block(element)
@@ -55,7 +57,8 @@ def read_item(walker: Walker, element: Element) -> None:
     current = walker.open_list = walker.open_list or OpenList()
     number = take_number(current, element)
     walker.nesting += 1
-    item = walker.contained(element)
+    item: list[Block] = []
+    walker.block(element, into=item)
     walker.nesting -= 1
     blocks, node = walker.blocks, current.node
     if not item or (number is None and Heading in map(type, item)):
@@ -91,7 +94,8 @@ def read_checkbox(walker: Walker, element: Element) -> None:
 
 def read_term(walker: Walker, element: Element) -> None:
     """A defined term or a disclosure's summary: a bold line above what it introduces."""
-    blocks = walker.contained(element)
+    blocks: list[Block] = []
+    walker.block(element, into=blocks)
     # libxml2 nests terms whose end tags are left out, so more than one may be here.
     if blocks and type(term := blocks[0]) is Paragraph:
         if "sig" in element.get("class", "").split() and (code := plain_line(term.children)):

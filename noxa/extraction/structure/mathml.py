@@ -2,10 +2,9 @@
 
 from __future__ import annotations
 
-import re
-
 from noxa.extraction.characters import one_line
 from noxa.extraction.parsing import Element, text_of
+from noxa.extraction.patterns import lazy_pattern
 
 _GREEK = dict(
     zip(
@@ -46,7 +45,7 @@ _TEMPLATES = {
     "msubsup": (3, "{0}_{{{1}}}^{{{2}}}"),
     "munderover": (3, "{0}_{{{1}}}^{{{2}}}"),
 }
-_ONE_ATOM = re.compile(r"\\[A-Za-z]+ ?|\\[a-z]+\{[^{}]*\}|\d+|.|\(.*\)")
+_ONE_ATOM = lazy_pattern(r"\\[A-Za-z]+ ?|\\[a-z]+\{[^{}]*\}|\d+|.|\(.*\)")
 
 
 def mathml_to_tex(formula: Element) -> str:

@@ -2,12 +2,12 @@
 
 from __future__ import annotations
 
-import re
 from itertools import islice
 from urllib.parse import unquote, unquote_plus
 
 from noxa.extraction.nodes import InlineMath, Math
 from noxa.extraction.parsing import Element, text_of
+from noxa.extraction.patterns import lazy_pattern
 from noxa.extraction.structure.mathml import mathml_to_tex
 from noxa.extraction.structure.tex import cleaned_tex, delimited_tex
 from noxa.extraction.structure.walker import Handler, Walker
@@ -19,10 +19,10 @@ MATH_CLASSES = frozenset(
     math-container arithmatex js-inline-math js-display-math""".split()
 )
 _TEX_ATTRIBUTES = ("data-math", "data-latex", "data-tex", "alttext")
-_TEX_COMMAND = re.compile(r"\\[a-z]{2,}[{^]|[_^]\{")
+_TEX_COMMAND = lazy_pattern(r"\\[a-z]{2,}[{^]|[_^]\{")
 _IMAGE_CLASSES = frozenset({"latex", "math", "tex"})
-_WORDS = re.compile(r"(?<![\\\w])[^\W\d_]{3,} [^\W\d_]{3}")
-_TEX_PARAMETER = re.compile(r"[?&](?:latex|chl|tex|math|formula)=([^&]+)")
+_WORDS = lazy_pattern(r"(?<![\\\w])[^\W\d_]{3,} [^\W\d_]{3}")
+_TEX_PARAMETER = lazy_pattern(r"[?&](?:latex|chl|tex|math|formula)=([^&]+)")
 
 
 def math_role(element: Element) -> Handler | None:
@@ -57,7 +57,7 @@ def add_formula(walker: Walker, element: Element, tex: str, is_display: bool) ->
 def pictured_tex(source: str, alt: str, classes: str) -> str | None:
     """The TeX of an image that shows a formula."""
     is_named = not _IMAGE_CLASSES.isdisjoint(classes.split()) and not _WORDS.search(alt)
-    if alt and (is_named or _TEX_COMMAND.search(alt)):
+    if alt and (is_named or (("{" in alt or "^" in alt) and _TEX_COMMAND.search(alt))):
         return cleaned_tex(alt.strip("$"))
     if ("%5C" in source or "latex" in source) and (match := _TEX_PARAMETER.search(source)):
         return cleaned_tex(unquote_plus(match[1]))

@@ -5,6 +5,8 @@ from __future__ import annotations
 import re
 from typing import Literal
 
+from msgspec import Struct
+
 from noxa.extraction.characters import one_line
 from noxa.extraction.nodes import (
     Hyperlink,
@@ -15,26 +17,31 @@ from noxa.extraction.nodes import (
     Styled,
 )
 from noxa.extraction.parsing import Element, text_of
+from noxa.extraction.patterns import lazy_pattern
 from noxa.extraction.structure.line import BREAK
-from noxa.extraction.structure.walker import Handler, Walker, Wrapper
+from noxa.extraction.structure.walker import Handler, Walker
 from noxa.extraction.tags import BLOCK_TAGS, HEADING_TAGS
 from noxa.extraction.urls import is_safe
 
 _PERMALINK_MARKS = frozenset("¶ # § 🔗 ⚓ ⚓︎ ∞ permalink Permalink".split())
 _MAX_MARK_LENGTH = 12
 _STYLABLE = frozenset({str, Hyperlink, Styled, InlineCode, InlineMath})
-_COPY_LABEL = re.compile(r"(?:copy|copied|kopieren|copier|copiar|复制|コピー)(?:\W.{0,20})?", re.I)
+_COPY_LABEL = lazy_pattern(
+    r"(?:copy|copied|kopieren|copier|copiar|复制|コピー)(?:\W.{0,20})?", re.I
+)
 _MAX_BUTTON_LABEL_WORDS = 4
 _PROSE_TAGS = frozenset({"p", "dt", "font", "em", "i", "b", "strong"})
 # Where two texts that touch would fuse into a word that neither holds: "2023" and "5 min".
-_FUSED = re.compile(r"\w[^\W_]\0(?:[A-ZÀ-Þ$€£].|\d.)|\d\0[^\W\d_]{3}|\w:\0\w")
+_FUSED = lazy_pattern(r"\w[^\W_]\0(?:[A-ZÀ-Þ$€£].|\d.)|\d\0[^\W\d_]{3}|\w:\0\w")
 _VIDEO_EMBEDS = [
     (
-        re.compile(r"(?:https?:)?//(?:www\.)?youtube(?:-nocookie)?\.com/embed/(?!videos)([\w-]+)"),
+        lazy_pattern(
+            r"(?:https?:)?//(?:www\.)?youtube(?:-nocookie)?\.com/embed/(?!videos)([\w-]+)"
+        ),
         "https://www.youtube.com/watch?v={}",
     ),
     (
-        re.compile(r"(?:https?:)?//player\.vimeo\.com/(video/\d+(?:\?h=\w+)?)"),
+        lazy_pattern(r"(?:https?:)?//player\.vimeo\.com/(video/\d+(?:\?h=\w+)?)"),
         "https://player.vimeo.com/{}",
     ),
 ]
@@ -59,9 +66,8 @@ def _keep_apart(walker: Walker, element: Element) -> None:
         return
     if (parent.text or "").strip():
         return
-    are_two_links = element.tag == previous.tag == "a" and element.get("href") != previous.get(
-        "href"
-    )
+    are_links = element.tag == previous.tag == "a"
+    are_two_links = are_links and element.get("href") != previous.get("href")
     if are_two_links or (parent.tag not in _PROSE_TAGS and _would_fuse(previous, element)):
         walker.line.append(" ")
 
@@ -74,15 +80,15 @@ def style_reader(
     style: Literal["emphasis", "strong", "strike", "superscript", "subscript"],
 ) -> Handler:
     def wrap(nodes: list[Inline]) -> list[Inline]:
-        return [Styled(style, nodes)] if any(type(n) in _STYLABLE for n in nodes) else nodes
+        return nodes if _STYLABLE.isdisjoint(map(type, nodes)) else [Styled(style, nodes)]
 
     def read(walker: Walker, element: Element) -> None:
         if walker.line and style == "strong":
             _keep_apart(walker, element)
-        if walker.wrappers and walker.is_inside(style):
+        if style in walker.wrappers:
             walker.children(element)
         elif len(element):
-            walker.wrapped(element, Wrapper(style, wrap, len(walker.line)))
+            walker.wrapped(element, style, wrap)
         elif source := element.text:
             text = one_line(source)
             walker.add(Styled(style, [text]) if text else " ", source)
@@ -92,19 +98,18 @@ def style_reader(
 
 def read_link(walker: Walker, element: Element) -> None:
     href = element.get("href")
-    if href is None or walker.skipping or (walker.wrappers and walker.is_inside("link")):
+    if href is None or walker.skipping or "link" in walker.wrappers:
         return walker.children(element)
     if ("#" in href or walker.in_heading) and _is_mark(walker, element, href):
         return None
-    line = walker.line
-    if line:
+    if walker.line:
         _keep_apart(walker, element)
     url = walker.resolver.resolve(href)
     leads_nowhere = href in ("", "#") or (walker.in_heading and href[0] == "#")
     if not url or leads_nowhere or not is_safe(url):
         walker.children(element)
     elif len(element):
-        walker.wrapped(element, Wrapper("link", _Link(walker, element, url).wrap, len(line)))
+        walker.wrapped(element, "link", _Link(walker, element, url).wrap)
     elif source := element.text:
         text = one_line(source)
         walker.add(Hyperlink(url, [text]) if text else " ", source)
@@ -119,31 +124,28 @@ def _is_mark(walker: Walker, link: Element, href: str) -> bool:
     return text in _PERMALINK_MARKS or walker.notes.read_mark(link, href, text)
 
 
-class _Link:
+class _Link(Struct):
     """A link round several blocks, such as a card, goes on the heading or the first text."""
 
-    __slots__ = ("_element", "_is_spent", "_url", "_walker")
-
-    def __init__(self, walker: Walker, element: Element, url: str) -> None:
-        self._walker = walker
-        self._element = element
-        self._url = url
-        self._is_spent = False
+    walker: Walker
+    element: Element
+    url: str
+    is_spent: bool = False
 
     def wrap(self, nodes: list[Inline]) -> list[Inline]:
-        if self._is_spent:
+        if self.is_spent:
             return nodes
-        is_open = self._walker.is_inside("link")
-        if is_open and not self._walker.in_heading and self._has_better_place(nodes):
+        is_open = "link" in self.walker.wrappers
+        if is_open and not self.walker.in_heading and self._has_better_place(nodes):
             return nodes
-        self._is_spent = True
-        return [Hyperlink(self._url, nodes)]
+        self.is_spent = True
+        return [Hyperlink(self.url, nodes)]
 
     def _has_better_place(self, nodes: list[Inline]) -> bool:
         if all(type(node) is Picture for node in nodes):
-            return any(map(str.strip, self._element.itertext()))
-        heading = next(self._element.iter(*HEADING_TAGS), None)
-        return heading is not None and heading not in self._walker.claimed
+            return any(map(str.strip, self.element.itertext()))
+        heading = next(self.element.iter(*HEADING_TAGS), None)
+        return heading is not None and heading not in self.walker.claimed
 
 
 def read_break(walker: Walker, element: Element) -> None:
@@ -196,13 +198,13 @@ def read_frame(walker: Walker, element: Element) -> None:
     """An embedded video becomes its address."""
     source = element.get("data-src") or element.get("src", "")
     for pattern, address in _VIDEO_EMBEDS:
-        if (match := pattern.match(source)) and not walker.is_inside("link"):
+        if (match := pattern.match(source)) and "link" not in walker.wrappers:
             walker.add(Hyperlink(address.format(match[1]), []), " ")
 
 
 def read_player(walker: Walker, element: Element) -> None:
     """A video or sound that the reader can play, unlike a moving backdrop, becomes its address."""
-    if element.get("controls") is None or walker.is_inside("link"):
+    if element.get("controls") is None or "link" in walker.wrappers:
         return
     sources = (part.get("src") for part in element.iter("video", "audio", "source"))
     source = next(filter(None, sources), None)

@@ -2,10 +2,9 @@
 
 from __future__ import annotations
 
-import re
-
 from noxa.extraction.nodes import Block, Heading, Paragraph, Quote
 from noxa.extraction.parsing import Element
+from noxa.extraction.patterns import lazy_pattern
 from noxa.extraction.render.text import plain_line
 from noxa.extraction.structure.line import emboldened
 from noxa.extraction.structure.walker import MAX_NESTING, Handler, Walker
@@ -21,14 +20,14 @@ _KINDS = {
     }.items()
     for name in names.split()
 }
-_BOX_NAME = re.compile(
+_BOX_NAME = lazy_pattern(
     r"(?:theme-|markdown-|gh-|bd-|docs?-)?(?:admonition(?:block)?|callout|alert|notecard)"
     r"|custom-block|starlight-aside"
 )
 # DocBook names a box by its kind alone.
 _BARE_NAMES = frozenset({"note", "tip", "important", "warning", "caution"})
 _BOX_TAGS = frozenset({"div", "aside", "section", "blockquote", "details", "p"})
-_WORD = re.compile(r"[a-z]+")
+_WORD = lazy_pattern(r"[a-z]+")
 _MAX_BOX_BLOCKS = 30
 
 
@@ -44,7 +43,8 @@ def read_quote(walker: Walker, element: Element) -> None:
     if walker.nesting >= MAX_NESTING:
         return walker.block(element)
     walker.nesting += 1
-    blocks = walker.contained(element)
+    blocks: list[Block] = []
+    walker.block(element, into=blocks)
     walker.nesting -= 1
     if blocks:
         walker.blocks.append(Quote(blocks))
@@ -55,7 +55,8 @@ def read_callout(walker: Walker, element: Element) -> None:
     if walker.nesting >= MAX_NESTING:
         return walker.block(element)
     walker.nesting += 1
-    blocks = walker.contained(element)
+    blocks: list[Block] = []
+    walker.block(element, into=blocks)
     walker.nesting -= 1
     if not blocks or _is_article(blocks) or _is_callout(blocks):
         walker.blocks += blocks

@@ -2,11 +2,11 @@
 
 from __future__ import annotations
 
-import re
 from functools import lru_cache
 
 from noxa.extraction.nodes import Block, Rule
 from noxa.extraction.parsing import Element, text_of
+from noxa.extraction.patterns import lazy_pattern
 from noxa.extraction.selected import Selection
 from noxa.extraction.structure import code, footnotes, lists, maths, phrases, quotes, tables
 from noxa.extraction.structure.headings import read_heading
@@ -30,17 +30,17 @@ _ORNAMENT_CLASSES = frozenset(
     material-icons-outlined material-symbols-outlined material-symbols-rounded""".split()
 )
 _MAX_ORNAMENT_LENGTH = 40
-_BLOCK_STYLE = re.compile(r"(?<![\w-])display\s*:\s*block")
-_NEWLINE_STYLE = re.compile(r"white-space\s*:\s*pre")
+_BLOCK_STYLE = lazy_pattern(r"(?<![\w-])display\s*:\s*block")
+_NEWLINE_STYLE = lazy_pattern(r"white-space\s*:\s*pre")
 
 _read_emphasis = phrases.style_reader("emphasis")
 _read_strong = phrases.style_reader("strong")
 _read_strike = phrases.style_reader("strike")
 _read_raised = phrases.style_reader("superscript")
 _STYLE_READERS = {
-    re.compile(r"text-decoration[\w-]*\s*:[^;]*line-through"): _read_strike,
-    re.compile(r"font-weight\s*:\s*(?:bold|[6-9]00)"): _read_strong,
-    re.compile(r"font-style\s*:\s*italic"): _read_emphasis,
+    lazy_pattern(r"text-decoration[\w-]*\s*:[^;]*line-through"): _read_strike,
+    lazy_pattern(r"font-weight\s*:\s*(?:bold|[6-9]00)"): _read_strong,
+    lazy_pattern(r"font-style\s*:\s*italic"): _read_emphasis,
 }
 
 
@@ -77,7 +77,7 @@ def _root_handler(walker: Walker, root: Element) -> Handler:
         return walker.claimed[root]
     role = _role_of_class(root.get("class", ""))
     special = role(root) if role and not is_hidden(root) else None
-    return special or _RULES.by_tag.get(str(root.tag), Walker.children)
+    return special or _RULES.by_tag.get(root.tag, Walker.children)
 
 
 def _read_rule(walker: Walker, element: Element) -> None:
@@ -184,7 +184,7 @@ def _role_of_style(style: str) -> Role | None:
     return _on_tags(Walker.children, "b") if "font-weight:normal" in style else None
 
 
-def _each(tags: str | frozenset[str], handler: Handler) -> dict[str, Handler]:
+def _each(tags: str | frozenset[str], handler: Handler) -> dict[object, Handler]:
     return dict.fromkeys(tags.split() if isinstance(tags, str) else tags, handler)
 
 
@@ -216,7 +216,6 @@ _RULES = Rules(
         "noscript": _read_noscript,
         "q": phrases.read_quotation,
         "script": maths.read_script,
-        "span": phrases.read_span,
         "sub": phrases.style_reader("subscript"),
         "sup": _read_superscript,
         "table": tables.read_table,
@@ -229,4 +228,5 @@ _RULES = Rules(
         "data-as": {"p": _paragraph_role}.get,
         "role": _ARIA_ROLES.get,
     },
+    for_other_tags=phrases.read_span,
 )

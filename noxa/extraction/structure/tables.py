@@ -2,52 +2,59 @@
 
 from __future__ import annotations
 
-import re
 from collections import Counter
+from itertools import chain, compress
+from operator import attrgetter
 
 from msgspec import Struct
 
 from noxa.extraction.characters import one_line
 from noxa.extraction.nodes import Block, Code, Heading, ItemList, Math, Paragraph, Quote, Table
 from noxa.extraction.parsing import Element, text_of
+from noxa.extraction.patterns import lazy_pattern
 from noxa.extraction.render.text import plain_line, plain_text
 from noxa.extraction.structure.grid import Cell, Row, build_grid
 from noxa.extraction.structure.line import flatten, joined
 from noxa.extraction.structure.walker import MAX_NESTING, Walker
 from noxa.extraction.tags import is_for_screen_readers
 
-_SPAN = re.compile(r"\s*(\d{1,6})")
+_CELL_ATTRIBUTES = frozenset({"colspan", "rowspan", "role"})
+_SPAN = lazy_pattern(r"\s*(\d{1,6})")
 _MAX_COLUMN_SPAN = 1000
 _TO_LAST_ROW = 1_000_000
 # Without headers, a cell with more than this holds a part of the page and not a value.
 _MAX_VALUE_BLOCKS = 4
 _MAX_VALUE_LENGTH = 600
+_NOT_VALUES = frozenset({Table, Heading, Code, Math})
 _MIN_REGULAR_SHARE = 0.6
-_TICK_CLASS = re.compile(r"(?<![a-z])(?:(check(?:mark)?|tick)|times|xmark|cross)(?![a-z])")
+_TICK_CLASS = lazy_pattern(r"(?<![a-z])(?:(check(?:mark)?|tick)|times|xmark|cross)(?![a-z])")
 
 
 class OpenTable(Struct):
+    # The first takes any cells that come before a row has opened.
     rows: list[Row]
 
     def add_cell(self, element: Element, blocks: list[Block]) -> None:
-        if not self.rows:
-            self.rows.append(Row([], "tbody"))
         cell = Cell(blocks, element.tag == "th")
-        for name, value in element.items():
-            if name == "colspan" and (match := _SPAN.match(value)):
-                cell.columns = min(max(int(match[1]), 1), _MAX_COLUMN_SPAN)
-            elif name == "rowspan" and (match := _SPAN.match(value)):
-                cell.rows = int(match[1]) or _TO_LAST_ROW
-            elif name == "role" and value in ("columnheader", "rowheader"):
-                cell.is_header = True
+        if not _CELL_ATTRIBUTES.isdisjoint(element.keys()):
+            _read_attributes(cell, element)
         self.rows[-1].cells.append(cell)
+
+
+def _read_attributes(cell: Cell, element: Element) -> None:
+    if match := _SPAN.match(element.get("colspan", "")):
+        cell.columns = min(max(int(match[1]), 1), _MAX_COLUMN_SPAN)
+    if match := _SPAN.match(element.get("rowspan", "")):
+        cell.rows = int(match[1]) or _TO_LAST_ROW
+    if element.get("role") in ("columnheader", "rowheader"):
+        cell.is_header = True
 
 
 def read_table(walker: Walker, element: Element) -> None:
     """What lies outside the cells, such as the caption, comes first, as in a browser."""
     walker.flush()
     outer = walker.open_table
-    walker.open_table = table = OpenTable([])
+    walker.open_table = table = OpenTable([Row([], "tbody")])
     walker.block(element)
     walker.open_table = outer
     rows = [row for row in table.rows if row.cells]
@@ -80,7 +87,8 @@ def read_cell(walker: Walker, element: Element) -> None:
     if table is None:
         return walker.block(element)
     walker.open_table = None
-    blocks = walker.contained(element)
+    blocks: list[Block] = []
+    walker.block(element, into=blocks)
     walker.open_table = table
     is_icon = not blocks and len(element) and element not in walker.selection.dropped_opening_runs
     if is_icon and (label := _icon_label(element)):
@@ -103,29 +111,29 @@ def _icon_label(cell: Element) -> str | None:
 
 
 def _is_layout(rows: list[Row]) -> bool:
-    counts = [count for row in rows if (count := sum(1 for cell in row.cells if cell.blocks))]
-    if not counts or max(counts) < 2:
+    filled = [[cell for cell in row.cells if cell.blocks] for row in rows]
+    if max(map(len, filled), default=0) < 2:
         return not _is_headed_column(rows)
-    has_headers = any(
-        row.section == "thead" or any(cell.is_header and cell.blocks for cell in row.cells)
-        for row in rows
-    )
-    if len(counts) < 2:
-        return not has_headers or not all(_is_value(cell.blocks) for r in rows for cell in r.cells)
-    cells = [cell.blocks for row in rows for cell in row.cells]
+    cells = list(chain.from_iterable(filled))
+    contents = [cell.blocks for cell in cells]
+    has_headers = any(map(attrgetter("is_header"), cells)) or "thead" in [r.section for r in rows]
+    widths = [len(row.cells) for row in compress(rows, filled)]
+    if len(widths) < 2:
+        return not has_headers or not _are_values(contents)
     if has_headers:
-        return any(map(_is_page_part, cells))
-    if not all(map(_is_value, cells)):
+        return max(map(len, contents)) > _MAX_VALUE_BLOCKS and any(map(_is_page_part, contents))
+    is_ragged = max(Counter(widths).values()) < _MIN_REGULAR_SHARE * len(widths)
+    if is_ragged and not any(cell.rows > 1 for row in rows for cell in row.cells):
         return True
-    widths = Counter(len(row.cells) for row in rows if any(cell.blocks for cell in row.cells))
-    has_row_spans = any(cell.rows > 1 for row in rows for cell in row.cells)
-    return not has_row_spans and max(widths.values()) < _MIN_REGULAR_SHARE * len(counts)
+    return not _are_values(contents)
 
 
 def _is_headed_column(rows: list[Row]) -> bool:
     cells = [cell for row in rows for cell in row.cells]
-    is_simple = all(len(cell.blocks) < 2 and _is_value(cell.blocks) for cell in cells)
-    return len(rows) > 1 and cells[0].is_header and bool(cells[0].blocks) and is_simple
+    if len(rows) < 2 or not (cells[0].is_header and cells[0].blocks):
+        return False
+    contents = [cell.blocks for cell in cells]
+    return max(map(len, contents)) < 2 and _are_values(contents)
 
 
 def _is_column_of_entries(rows: list[Row]) -> bool:
@@ -136,18 +144,21 @@ def _is_column_of_entries(rows: list[Row]) -> bool:
     return all(cells) and all(type(b) in (Paragraph, Code) for blocks in cells for b in blocks)
 
 
-def _is_value(blocks: list[Block]) -> bool:
-    if len(blocks) == 1 and type(blocks[0]) is Paragraph:
-        return len(plain_line(blocks[0].children)) <= _MAX_VALUE_LENGTH
-    if len(blocks) > _MAX_VALUE_BLOCKS or any(
-        type(b) in (Table, Heading, Code, Math) for b in blocks
-    ):
-        return False
-    return len(plain_text(blocks)) <= _MAX_VALUE_LENGTH
+def _are_values(cells: list[list[Block]]) -> bool:
+    for blocks in cells:
+        if len(blocks) == 1 and type(only := blocks[0]) is Paragraph:
+            text = plain_line(only.children)
+        elif len(blocks) <= _MAX_VALUE_BLOCKS and _NOT_VALUES.isdisjoint(map(type, blocks)):
+            text = plain_text(blocks)
+        else:
+            return False
+        if len(text) > _MAX_VALUE_LENGTH:
+            return False
+    return True
 
 
 def _is_page_part(blocks: list[Block]) -> bool:
-    """Even under headers, a cell with sections of its own is a column of the page, or a post."""
+    """Even under headers, a long cell with sections of its own is a column or a post."""
     is_long = len(blocks) > _MAX_VALUE_BLOCKS
     return is_long and any(type(block) in (Heading, Table, Quote) for block in blocks)
 
@@ -158,15 +169,16 @@ def _dissolved(rows: list[Row]) -> list[Block]:
         cells = [cell.blocks for cell in row.cells if cell.blocks]
         if len(cells) == 2 and type(cells[1][0]) is Code and _is_gutter(cells[0]):
             blocks += cells[1]
-        elif len(cells) > 1 and all(map(_is_phrase, cells)):
-            blocks.append(Paragraph(joined([flatten(cell) for cell in cells], " ")))
+        elif len(cells) > 1 and _are_phrases(cells):
+            blocks.append(Paragraph(joined(map(flatten, cells), " ")))
         else:
-            blocks += [block for cell in cells for block in cell]
+            blocks += chain.from_iterable(cells)
     return blocks
 
 
-def _is_phrase(blocks: list[Block]) -> bool:
-    return len(blocks) == 1 and type(blocks[0]) is Paragraph and _is_value(blocks)
+def _are_phrases(cells: list[list[Block]]) -> bool:
+    kinds = list(map(type, chain.from_iterable(cells)))
+    return kinds == [Paragraph] * len(cells) and _are_values(cells)
 
 
 def _is_gutter(blocks: list[Block]) -> bool:

@@ -7,16 +7,23 @@ import re
 from noxa.extraction.characters import one_line
 from noxa.extraction.nodes import Block, Inline, InlineMath, Math, Paragraph
 from noxa.extraction.parsing import Element
+from noxa.extraction.patterns import lazy_pattern
 from noxa.extraction.structure.line import tidy
 
-_DELIMITED = re.compile(
+_DELIMITED = lazy_pattern(
     r"\\\((?P<inline>.{1,2000}?)\\\)|\\\[(.{1,4000}?)\\\]|\$\$([^$]{1,4000})\$\$"
     r"|(\\begin\{(?P<name>[a-z]+\*?)\}.{1,4000}?\\end\{(?P=name)\})"
     r"|(?<![\\\w])\$(?P<dollar>[^\s$](?:[^$]{0,300}[^\s$\\])?)\$(?!\d)",
     re.S,
 )
-_COMMENT = re.compile(r"(?<!\\)%[^\n]{0,200}\n")
-_STYLE_WRAPPER = re.compile(r"\{\\(?:display|text)style\s(.*)\}", re.S)
+_CLOSING_DOLLAR = lazy_pattern(r"\$(?:\$|(?<=\S\$)(?!\d))")
+_COMMENT = lazy_pattern(r"(?<!\\)%[^\n]{0,200}\n")
+_STYLE_WRAPPER = lazy_pattern(r"\{\\(?:display|text)style\s(.*)\}", re.S)
+
+
+def may_hold_formula(text: str) -> bool:
+    """A quick test that rules out prices, so that shops' scripts need no searching."""
+    return "\\" in text or _CLOSING_DOLLAR.search(text) is not None
 
 
 def typesets_text(root: Element) -> bool:

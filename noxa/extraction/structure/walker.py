@@ -9,11 +9,11 @@ from typing import TYPE_CHECKING, TypeAlias
 from msgspec import Struct
 
 from noxa.extraction.characters import one_line
-from noxa.extraction.nodes import Block, Inline, InlineCode, Paragraph
+from noxa.extraction.nodes import Block, Inline, Paragraph
 from noxa.extraction.parsing import Element
 from noxa.extraction.selected import Selection
-from noxa.extraction.structure.line import split_at_newlines, tidy
-from noxa.extraction.structure.tex import split_at_formulas, typesets_text
+from noxa.extraction.structure.line import BREAK, split_at_newlines, tidy
+from noxa.extraction.structure.tex import may_hold_formula, split_at_formulas, typesets_text
 from noxa.extraction.tags import BLOCK_TAGS
 from noxa.extraction.urls import UrlResolver
 
@@ -25,33 +25,39 @@ if TYPE_CHECKING:
 Handler: TypeAlias = Callable[["Walker", Element], None]
 # Looks closer at an element that an attribute made suspect; None leaves it to its tag's handler.
 Role: TypeAlias = Callable[[Element], Handler | None]
+Wrap: TypeAlias = Callable[[list[Inline]], list[Inline]]
 
 # markdown-it, the most used parser, drops the text of lists and quotes that nest deeper.
 MAX_NESTING = 9
 
 
 class Rules(Struct, frozen=True):
-    by_tag: Mapping[str, Handler]
+    by_tag: Mapping[object, Handler]
     by_attribute: Mapping[str, Callable[[str], Role | None]]
+    for_other_tags: Handler
 
 
 class Wrapper(Struct):
     """An open link or style. It wraps the line from `start` on, anew in each block inside it."""
 
-    kind: str
-    wrap: Callable[[list[Inline]], list[Inline]]
+    wrap: Wrap
     start: int
 
 
 class Walker:
     def __init__(self, rules: Rules, selection: Selection, resolver: UrlResolver) -> None:
-        self.rules = rules
+        self._by_tag = rules.by_tag
+        self._by_attribute = rules.by_attribute
+        self._for_other_tags = rules.for_other_tags
         self.selection = selection
+        self._dropped_opening_runs = selection.dropped_opening_runs
+        self._dropped_following_runs = selection.dropped_following_runs
         self.resolver = resolver
         self.blocks: list[Block] = []
         # Always the same list, so that loops can hold on to it.
         self.line: list[Inline] = []
-        self.wrappers: list[Wrapper] = []
+        # By kind, "link" or a style, and outermost first. No kind opens inside itself.
+        self.wrappers: dict[str, Wrapper] = {}
         # Whether the run of text that is being read was dropped.
         self.skipping = False
         # Elements whose handler was settled before the walk came to them.
@@ -68,76 +74,66 @@ class Walker:
         line = self.line
         if (text := element.text) and (line or not text.isspace()):
             line.append(text)
-        if not (children := element[:]):
-            return
-        by_tag, by_attribute, claimed = self.rules.by_tag, self.rules.by_attribute, self.claimed
-        for child in children:
-            if child in claimed:
-                handler = claimed[child]
+        for child in element[:]:
+            if child in self.claimed:
+                handler = self.claimed[child]
             else:
-                handler = by_tag.get(child.tag) or by_tag["span"]  # type: ignore[arg-type]
                 for name, value in child.items():
                     if (
-                        name in by_attribute
-                        and (role := by_attribute[name](value))
+                        name in self._by_attribute
+                        and (role := self._by_attribute[name](value))
                         and (special := role(child))
                     ):
                         handler = special
                         break
+                else:
+                    handler = self._by_tag.get(child.tag, self._for_other_tags)
             handler(self, child)
             if (text := child.tail) and (line or not text.isspace()):
                 line.append(text)
 
-    def block(self, element: Element) -> None:
-        if self.line:
-            self.flush()
-        self.skipping = element in self.selection.dropped_opening_runs
-        self.children(element)
-        if self.line:
-            self.flush()
-        self.skipping = element in self.selection.dropped_following_runs
-
-    def contained(self, element: Element) -> list[Block]:
-        """Read a block element, and return its blocks instead of adding them."""
+    def block(self, element: Element, into: list[Block] | None = None) -> None:
+        """Read a block element. Its blocks follow those read so far, unless they go `into`."""
         if self.line:
             self.flush()
         outer = self.blocks
-        inner: list[Block] = []
-        self.blocks = inner
-        self.skipping = element in self.selection.dropped_opening_runs
-        self.children(element)
-        if self.line:
-            self.flush()
-        self.skipping = element in self.selection.dropped_following_runs
+        if into is not None:
+            self.blocks = into
+        if len(element) or self.wrappers or self.keeps_newlines:
+            self.skipping = element in self._dropped_opening_runs
+            self.children(element)
+            if self.line:
+                self.flush()
+        elif (text := element.text) and element not in self._dropped_opening_runs:
+            self._add_text(text)
+        self.skipping = element in self._dropped_following_runs
         self.blocks = outer
-        return inner
 
     def replace(self, element: Element, block: Block | None) -> None:
         """Add a block that stands for the whole of the element."""
         is_block = element.tag in BLOCK_TAGS
-        is_dropped = element in self.selection.dropped_opening_runs if is_block else self.skipping
+        is_dropped = element in self._dropped_opening_runs if is_block else self.skipping
         self.flush()
         if block is not None and not is_dropped:
             self.blocks.append(block)
         if is_block:
-            self.skipping = element in self.selection.dropped_following_runs
+            self.skipping = element in self._dropped_following_runs
 
     def drop(self, element: Element) -> None:
-        if element.tag in ("td", "th") and self.open_table:
-            self.open_table.add_cell(element, [])
-        if element.tag in BLOCK_TAGS:
-            self.replace(element, None)
+        if (tag := element.tag) in BLOCK_TAGS:
+            if self.open_table and tag in ("td", "th"):
+                self.open_table.add_cell(element, [])
+            if self.line:
+                self.flush()
+            self.skipping = element in self._dropped_following_runs
 
     def ignore(self, element: Element) -> None:
         pass
 
-    def wrapped(self, element: Element, wrapper: Wrapper) -> None:
-        self.wrappers.append(wrapper)
+    def wrapped(self, element: Element, kind: str, wrap: Wrap) -> None:
+        self.wrappers[kind] = Wrapper(wrap, len(self.line))
         self.children(element)
-        self._close(self.wrappers.pop())
-
-    def is_inside(self, kind: str) -> bool:
-        return kind in [wrapper.kind for wrapper in self.wrappers]
+        self._close(self.wrappers.pop(kind))
 
     def add(self, node: Inline, source: str) -> None:
         """Add a node made of the text `source`, whose whitespace at either end stays outside."""
@@ -151,26 +147,39 @@ class Walker:
         """End the paragraph."""
         line = self.line
         if self.wrappers:
-            for wrapper in reversed(self.wrappers):
+            for wrapper in reversed(self.wrappers.values()):
                 self._close(wrapper)
                 wrapper.start = 0
         if line and not self.skipping:
             if self.keeps_newlines:
                 for nodes in split_at_newlines(line):
                     self._add_paragraph(nodes)
-            elif len(line) == 1 and type(text := line[0]) is str:
-                if text := one_line(text):
-                    self._add_paragraph([text])
-            elif nodes := tidy(line)[1]:
-                self._add_paragraph(nodes)
+            elif len(line) > 1:
+                if nodes := tidy(line)[1]:
+                    self._add_paragraph(nodes)
+            elif type(only := line[0]) is str:
+                self._add_text(only)
+            elif only is not BREAK:
+                self.blocks.append(Paragraph([only]))
         line.clear()
+
+    def _add_text(self, source: str) -> None:
+        """Add a paragraph that is text alone, as most are."""
+        text = one_line(source)
+        if "$" in text or "\\" in text:
+            self._add_paragraph([text])
+        elif text:
+            self.blocks.append(Paragraph([text]))
 
     def _add_paragraph(self, nodes: list[Inline]) -> None:
         for node in nodes:
-            if type(node) is str and ("$" in node or "\\" in node) and self._typesets_text:
+            if type(node) is str and ("$" in node or "\\" in node) and self._is_typeset(node):
                 self.blocks += split_at_formulas(nodes)
                 return
         self.blocks.append(Paragraph(nodes))
+
+    def _is_typeset(self, text: str) -> bool:
+        return may_hold_formula(text) and self._typesets_text
 
     @cached_property
     def _typesets_text(self) -> bool:
@@ -181,7 +190,7 @@ class Walker:
         if len(line) > wrapper.start and not self.skipping:
             pieces = line[wrapper.start :]
             del line[wrapper.start :]
-            if len(pieces) == 1 and type(pieces[0]) is InlineCode:
+            if len(pieces) == 1 and type(pieces[0]) is not str and pieces[0] is not BREAK:
                 line += wrapper.wrap(pieces)
                 return
             before, nodes, after = tidy(pieces)
