@@ -3,8 +3,6 @@
 Each name is imported when it is first used, so `import noxa` loads nothing heavy.
 """
 
-from importlib import import_module
-
 __version__ = "0.1.0"
 
 TYPE_CHECKING = False
@@ -61,6 +59,8 @@ _MODULES = {
 
 
 def __getattr__(name: str) -> object:
+    from importlib import import_module
+
     if name == "readability":
         return import_module("noxa.readability")
     for module, names in _MODULES.items():

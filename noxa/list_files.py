@@ -2,12 +2,13 @@
 
 from __future__ import annotations
 
+import os
 import re
 from collections.abc import Iterator
-from pathlib import Path
 from urllib.parse import quote, urlsplit
 
 from noxa.errors import UsageError
+from noxa.extraction.source import Source, Unextractable
 
 _PROXY_SCHEMES = ("http", "https", "socks5", "socks5h")
 _PROXY_FORMS = "host:port, host:port:user:password, or an http://, https:// or socks5:// URL"
@@ -16,18 +17,31 @@ _PROXY_WITH_LOGIN = re.compile(r"(\[[^\]]+\]|[^:@/]+):(\d+):([^:]+):(.*)")
 _COMMENT = re.compile(r"(^|\s)#(\s.*|$)|^#.*")
 
 
-def read_text(path: str | Path, what: str) -> str:
-    from w3lib.encoding import html_to_unicode
+def read_text(path: str, what: str) -> str:
+    from noxa.extraction.documents.decoding import decode_text
 
-    return html_to_unicode(None, read_bytes(path, what))[1]
+    data = read_bytes(path, what)
+    if not _is_text(data):
+        raise UsageError(f"The {what} {path} is not plain text. Save it as text, or as CSV.")
+    return decode_text(data)
 
 
-def read_bytes(path: str | Path, what: str, limit: int = -1) -> bytes:
+def read_bytes(path: str, what: str) -> bytes:
     try:
-        with open(Path(path).expanduser(), "rb") as file:
-            return file.read(limit)
+        with open(os.path.expanduser(path), "rb") as file:
+            return file.read()
     except OSError as error:
         raise UsageError(f"Cannot read the {what} {path}: {error.strerror}.") from None
+
+
+def _is_text(data: bytes) -> bool:
+    """Read as text, a workbook, RTF or XML would give mangled entries instead of an error."""
+    from noxa.extraction.documents.detect import detect_kind
+
+    try:
+        return detect_kind(Source(data)) not in ("pdf", "docx", "xlsx")
+    except Unextractable:
+        return False
 
 
 def parse_proxy(typed: str) -> str | None:

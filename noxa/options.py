@@ -4,8 +4,7 @@ from __future__ import annotations
 
 import os
 import re
-from collections.abc import Mapping
-from difflib import get_close_matches
+from collections.abc import Iterable, Mapping
 from typing import Annotated, Any, Literal, get_args
 
 import msgspec
@@ -14,7 +13,7 @@ from msgspec import Meta, Struct
 from noxa import limits
 from noxa.errors import UsageError
 from noxa.extraction.source import ContentOptions, Format, Mode
-from noxa.list_files import checked_proxy, read_bytes, read_proxies
+from noxa.list_files import checked_proxy, read_proxies, read_text
 from noxa.llm.options import LlmOptions
 
 Command = Literal["extract", "scrape", "crawl", "map", "diff", "brand", "search"]
@@ -128,6 +127,8 @@ ALL_OPTIONS = (*Options.__struct_fields__, "proxy_file")
 
 _TYPES = {field.name: field.type for field in msgspec.structs.fields(Options)}
 _SIZE = re.compile(r"(\d+(?:\.\d+)?)\s*([kmg]?)i?b?", re.I)
+_EXPECTED_NUMBER = re.compile(r"Expected `(?:int|float)(?: \| null)?`( [<>]=? \d+)?")
+_UNITS = {"timeout": "a number of seconds", "delay": "a number of milliseconds"}
 _TOKEN = re.compile(r"[\w!#$%&'*+.^`|~-]+", re.A)
 _CONTROL = re.compile(r"[\x00-\x08\x0a-\x1f\x7f]")
 
@@ -135,11 +136,18 @@ _CONTROL = re.compile(r"[\x00-\x08\x0a-\x1f\x7f]")
 def check_names(given: Mapping[str, Any], accepted: tuple[str, ...], command: str) -> None:
     for name in given:
         if name not in ALL_OPTIONS:
-            close = get_close_matches(name, accepted, n=1)
-            hint = f" Did you mean `{close[0]}`?" if close else ""
+            hint = did_you_mean(name, accepted, "`{}`")
             raise UsageError(f"There is no option named '{name}'.{hint}")
         if name not in accepted:
             raise UsageError(f"`{name}` does not go with {command}.")
+
+
+def did_you_mean(typed: str, known: Iterable[str], form: str = "{}") -> str:
+    """A sentence to append to an error, or nothing if no known word is close."""
+    from difflib import get_close_matches
+
+    close = get_close_matches(typed.lower(), list(known), n=1, cutoff=0.75)
+    return f" Did you mean {form.format(close[0])}?" if close else ""
 
 
 def _read(name: str, value: Any) -> Any:
@@ -151,14 +159,17 @@ def _read(name: str, value: Any) -> Any:
             return value
         return msgspec.convert(value, _TYPES[name], strict=False)
     except (msgspec.ValidationError, TypeError, AttributeError) as error:
-        choices = get_args(_TYPES[name]) if "enum" in str(error) else ()
-        remedy = f"choose from {', '.join(choices)}" if choices else _plain(str(error))
-        raise UsageError(f"Invalid `{name}`: {remedy}.") from None
+        raise UsageError(f"Invalid `{name}`: {_remedy(name, value, str(error))}.") from None
 
 
-def _plain(validation_error: str) -> str:
-    words = validation_error.replace("`int`", "a whole number").replace("`float`", "a number")
-    return words.replace("`", "").replace("Expected", "expected", 1)
+def _remedy(name: str, value: Any, problem: str) -> str:
+    """msgspec's message in a user's words. Only numbers are repeated: the rest may be secret."""
+    if "enum" in problem:
+        return f"choose from {', '.join(get_args(_TYPES[name]))}"
+    if number := _EXPECTED_NUMBER.match(problem):
+        kind = _UNITS.get(name, "a whole number")
+        return f"expected {kind}{number[1] or ''}, not {value!r}"
+    return problem.replace("`", "").replace(" | null", "").replace("Expected", "expected", 1)
 
 
 def _many(value: Any) -> list[Any]:
@@ -211,11 +222,20 @@ def _schema(value: Any) -> Any:
         return value
     import json
 
+    is_file = value.startswith("@")
     try:
-        # Given bytes, json.loads takes the UTF-16 and BOMs that editors and shells write.
-        return json.loads(read_bytes(value[1:], "schema") if value.startswith("@") else value)
-    except ValueError as error:
-        raise UsageError(f"`extract_json` is neither JSON nor @FILE with JSON: {error}.") from None
+        return json.loads(read_text(value[1:], "schema") if is_file else value)
+    except (ValueError, RecursionError) as error:
+        if is_file:
+            raise UsageError(f"The schema {value[1:]} is not valid JSON: {error}.") from None
+        hint = f"To name a file, write @{value}" if os.path.isfile(value) else error
+        raise UsageError(f"`extract_json` is neither JSON nor @FILE. {hint}.") from None
+
+
+def _folder(value: Any) -> str:
+    if not (path := os.fspath(value)):
+        raise UsageError("`job` needs a folder, and this name is empty.")
+    return str(os.path.abspath(os.path.expanduser(path)))
 
 
 def _choice(value: str) -> str:
@@ -234,8 +254,8 @@ _READERS: dict[str, Any] = {
     "mode": _choice,
     "format": _choice,
     "browser": lambda value: re.sub(r"[\s_-]", "", _choice(value)),
-    "job": lambda value: os.path.abspath(os.path.expanduser(value)),
-    "proxy": lambda value: [checked_proxy(proxy, "`proxy`") for proxy in _many(value)],
+    "job": _folder,
+    "proxy": lambda value: [checked_proxy(proxy, "The value of `proxy`") for proxy in _many(value)],
     "proxy_file": lambda value: tuple(read_proxies(os.fspath(value))),
 }
 

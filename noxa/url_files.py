@@ -45,21 +45,30 @@ def _headed_column(lines: list[str]) -> list[str]:
             break
         for separator in filter(line.__contains__, _SEPARATORS):
             cells = _cells(line, separator)
-            if any(map(_is_url, cells)) or (column := _url_column(cells)) is None:
+            if any(map(_is_url, cells)) or not (columns := _url_columns(cells)):
                 continue
             body = lines[number + 1 :]
             rows = csv.reader(body, delimiter=separator, skipinitialspace=True, strict=True)
-            listed = (row[column] for row in rows if len(row) > column)
-            return [cell for cell in map(str.strip, listed) if cell]
+            if urls := _first_with_urls(list(filter(None, rows)), columns):
+                return urls
     return []
 
 
-def _url_column(header: list[str]) -> int | None:
-    for pattern in _HEADERS:
-        for index, name in enumerate(header):
-            if pattern.fullmatch(name):
-                return index
-    return None
+def _url_columns(header: list[str]) -> list[int]:
+    names = list(enumerate(header))
+    return [index for pattern in _HEADERS for index, name in names if pattern.fullmatch(name)]
+
+
+def _first_with_urls(rows: list[list[str]], columns: list[int]) -> list[str]:
+    """An "Address" may be a street's, and "Links, March" the title of a plain list."""
+    if 2 * sum(len(row) > 1 for row in rows) <= len(rows):
+        return []
+    for column in columns:
+        cells = (row[column].strip() for row in rows if len(row) > column)
+        listed = [cell for cell in cells if cell and not cell.startswith("#")]
+        if any(map(_is_url, listed)):
+            return listed
+    return []
 
 
 def _listed(text: str) -> list[str]:

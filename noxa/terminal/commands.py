@@ -2,13 +2,11 @@
 
 from __future__ import annotations
 
-import os
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
 from functools import partial
 from typing import Any
 
-from noxa.addresses import has_scheme
 from noxa.client import brand_or_raise, compare_pages, read_snapshot
 from noxa.errors import NoxaError, UsageError
 from noxa.extraction.source import Source
@@ -20,10 +18,9 @@ from noxa.runtime.launcher import CrawlerProcess
 from noxa.runtime.messages import make_order
 from noxa.terminal import reports
 from noxa.terminal.console import Console, say
-from noxa.terminal.local_input import LocalInput, display_name, unreadable
+from noxa.terminal.local_input import LocalInput, display_name, is_path, is_web_address, unreadable
 from noxa.terminal.output import OutputFlags, Writer
 from noxa.terminal.stopping import Interrupted, Interrupts, when_reader_leaves
-from noxa.url_files import read_urls
 
 _PIPE_CLOSED = "the output was closed"
 
@@ -31,23 +28,35 @@ _PIPE_CLOSED = "the output was closed"
 def execute(
     command: str, targets: list[str], flags: dict[str, Any], process: CrawlerProcess
 ) -> int:
-    invocation = _Invocation(targets, flags, process)
+    interrupts = Interrupts()
+    invocation = _Invocation(targets, flags, process, interrupts)
     try:
         status: int = getattr(invocation, command)()
     except Interrupted as interrupt:
         return interrupt.exit_status
     except BrokenPipeError:
         return 0
+    except Exception:
+        # An extension module that is interrupted while it loads raises ImportError instead.
+        if interrupts.raised:
+            return interrupts.raised.exit_status
+        raise
     return status
 
 
 class _Invocation:
-    def __init__(self, targets: list[str], flags: dict[str, Any], process: CrawlerProcess) -> None:
+    def __init__(
+        self,
+        targets: list[str],
+        flags: dict[str, Any],
+        process: CrawlerProcess,
+        interrupts: Interrupts,
+    ) -> None:
         self._targets = targets
         self._flags = flags
         self._process = process
         self._output = OutputFlags.take_from(flags)
-        self._interrupts = Interrupts()
+        self._interrupts = interrupts
 
     def scrape(self) -> int:
         if local := LocalInput.take_from(self._flags, self._targets):
@@ -77,7 +86,7 @@ class _Invocation:
         self._output.check_is_report("diff")
         snapshot = self._targets.pop() if self._targets else None
         local = LocalInput.take_from(self._flags, self._targets)
-        if snapshot is None or not (local or self._targets):
+        if snapshot is None or not (local or self._targets) or is_web_address(snapshot):
             raise UsageError("diff needs a URL, or `file`, and then a snapshot.")
         if local:
             old = read_snapshot(snapshot, local.base_url)
@@ -133,10 +142,13 @@ class _Invocation:
 
     def _urls(self) -> list[str]:
         urls = list(self._targets)
-        for typed in urls:
-            if not has_scheme(typed) and "." in typed and os.path.isfile(typed):
-                raise UsageError(f"{typed} is a file: give it with `file` or `urls_file`.")
+        for typed in filter(is_path, urls):
+            raise UsageError(
+                f"{typed} is a file or a path, not a URL: give it with `file` or `urls_file`."
+            )
         if path := self._flags.pop("urls_file", None):
+            from noxa.url_files import read_urls
+
             urls += read_urls("/dev/stdin" if path == "-" else path)
         if not urls:
             raise UsageError("Name a URL, or give `file` or `stdin`; --help shows the rest.")

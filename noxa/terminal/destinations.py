@@ -8,7 +8,6 @@ import stat
 import sys
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
-from hashlib import sha256
 from pathlib import Path
 from urllib.parse import unquote
 
@@ -97,6 +96,8 @@ class Folder:
 
 def file_name(url: str, extension: str) -> Path:
     """The host and path, made safe. The hash keeps apart all URLs that this makes alike."""
+    from hashlib import sha256
+
     host, *segments = url.partition("?")[0].split("://", 1)[-1].split("/")
     name = re.sub(r"\.(s?html?|php|aspx?)$", "", segments.pop() if segments else "")
     folders = [_safe(segment) for segment in segments[:_MAX_FOLDERS]]
@@ -114,6 +115,8 @@ def _open(path: str) -> int:
     try:
         Path(path).parent.mkdir(parents=True, exist_ok=True)
         return os.open(path, os.O_WRONLY | os.O_CREAT, 0o666)
+    except IsADirectoryError:
+        raise UsageError(f"{path} is a folder: give it with `output_dir`.") from None
     except OSError as error:
         raise UsageError(f"Cannot write to {path}: {error.strerror}.") from None
 

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from argparse import SUPPRESS, ArgumentParser
+from argparse import ArgumentParser
 from typing import NamedTuple
 
 from noxa.options import COMMAND_OPTIONS, Command, Options
@@ -37,7 +37,7 @@ _GROUPS = {
         "ignore_robots": Flag("--ignore-robots", None, "Do not obey robots.txt."),
         "job": Flag("--job", "DIR", "Keep the crawl here, so that the same command continues it."),
         "sync": Flag("--sync", None, "Crawl the job's site again; give only what has changed."),
-        "broker": Flag("--broker", "URL", "Fetch on the `noxa worker`s of this Redis."),
+        "broker": Flag("--broker", "URL", "Fetch on the `noxa worker`s that use this Redis."),
     },
     "Search": {
         "num": Flag("--num", "N", "How many hits."),
@@ -59,16 +59,18 @@ _GROUPS = {
         "format": Flag(
             "-f --format", "FORMAT", "markdown, llm, text, html, json, jsonl or chunks."
         ),
-        "metadata": Flag("--metadata", None, "Put YAML front matter above the markdown."),
+        "metadata": Flag("--metadata", None, "Put YAML front matter above markdown or text."),
         "chunk_size": Flag("--chunk-size", "N", "The most characters in a chunk."),
         "output": Flag("-o --output", "FILE", "Write to this file."),
         "output_dir": Flag("--output-dir", "DIR", "Write a file for each page in this folder."),
         "verbose": Flag("-v --verbose", None, "Log each request, and show tracebacks."),
-        "quiet": Flag("-q --quiet", None, "No progress and no summary; failures are still told."),
+        "quiet": Flag("-q --quiet", None, "Show failures only: no progress, no summary."),
         "version": Flag("--version", None, "Show the version."),
     },
     "Network": {
-        "browser": Flag("-b --browser", "NAME", "chrome, firefox, random, or such as chrome136."),
+        "browser": Flag(
+            "-b --browser", "NAME", "chrome, firefox, random, or a version: chrome136."
+        ),
         "proxy": Flag("-p --proxy", "PROXY…", "host:port, host:port:user:pass, or a proxy URL."),
         "proxy_file": Flag("--proxy-file", "FILE", "Proxies to rotate over, one per line."),
         "headers": Flag("-H --header", "HEADER…", "'Name: value', sent to the named sites only."),
@@ -85,7 +87,7 @@ _GROUPS = {
         "sentences": Flag("--sentences", "N", "The length of a summary."),
         "extract_prompt": Flag("--extract-prompt", "TEXT", "Extract what this asks for, as JSON."),
         "extract_json": Flag(
-            "--extract-json", "SCHEMA", "Extract data to a JSON Schema, or @FILE."
+            "--extract-json", "SCHEMA", "Extract JSON that fits this JSON Schema, or that in @FILE."
         ),
         "llm_provider": Flag("--llm-provider", "NAME", "gemini, openai, ollama or anthropic."),
         "llm_model": Flag("--llm-model", "NAME", "The model, instead of the provider's default."),
@@ -106,6 +108,22 @@ _OWN_FLAGS: dict[Command, tuple[str, ...]] = {
     "search": _PAGES,
 }
 MODE_FLAGS = {"crawl": "crawl", "map": "map", "brand": "brand", "diff_with": "diff"}
+_AS_TEXT = "text, json or jsonl. Default: text."
+# Where a flag means something else than it does for pages.
+_OWN_HELP = {
+    ("map", "format"): _AS_TEXT,
+    ("map", "max_pages"): "Stop after this many URLs.",
+    ("diff", "format"): _AS_TEXT,
+    ("diff", "file"): "Compare this local page or document, in place of a URL.",
+    ("brand", "format"): "json, or jsonl for one line. Default: json.",
+    ("brand", "file"): "Read this local page; its stylesheets are not fetched.",
+    ("brand", "stdin"): "Read a page from standard input.",
+    ("explain", "format"): _AS_TEXT,
+    ("explain", "file"): "Read this local page.",
+    ("explain", "stdin"): "Read a page from standard input.",
+    ("worker", "broker"): "The Redis to take work from, as in redis://host:6379.",
+    ("worker", "quiet"): "Show failures only.",
+}
 
 
 def flags_of(command: str) -> set[str]:
@@ -123,16 +141,23 @@ def long_spelling(name: str) -> str:
 
 
 def add_flags(parser: ArgumentParser, command: str) -> None:
-    """Flags that the command does not take parse too, so that they can be refused by name."""
-    shown, defaults = flags_of(command), Options()
+    """Those of one command or, for "", all."""
+    shown = flags_of(command)
     for title, flags in _GROUPS.items():
         group = parser.add_argument_group(title)
-        for name, flag in flags.items():
-            default = name != "max_size" and getattr(defaults, name, None)
-            described = f"{flag.help} Default: {default}." if default else flag.help
-            spellings, text = flag.spelling.split(), described if name in shown else SUPPRESS
-            if flag.value:
-                action, value = "append" if "…" in flag.value else "store", flag.value.rstrip("…")
+        for name in filter(shown.__contains__, flags):
+            spellings, value = flags[name].spelling.split(), flags[name].value
+            text = _OWN_HELP.get((command, name)) or _described(name)
+            if value:
+                action, value = "append" if "…" in value else "store", value.rstrip("…")
                 group.add_argument(*spellings, dest=name, help=text, action=action, metavar=value)
             else:
                 group.add_argument(*spellings, dest=name, help=text, action="store_true")
+
+
+def _described(name: str) -> str:
+    flag = FLAGS[name]
+    if flag.value and "…" in flag.value:
+        return f"{flag.help} Repeatable."
+    default = name != "max_size" and getattr(Options(), name, None)
+    return f"{flag.help} Default: {default}." if default else flag.help

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-from html import escape
 from typing import Any
 
 import msgspec
@@ -52,7 +51,7 @@ def _label(page: Page, format: str) -> str:
     if format == "text":
         return f"==> {page.change}: {url} <==" if page.change else f"==> {url} <=="
     # Nothing in the URL may end the comment.
-    return f"<!-- {page.change or 'source'}: {escape(url).replace('&amp;', '&')} -->"
+    return f"<!-- {page.change or 'source'}: {url.replace('<', '&lt;').replace('>', '&gt;')} -->"
 
 
 def _chunk_records(page: Page) -> list[Any]:

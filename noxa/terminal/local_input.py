@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+import os
+import re
 import signal
 import sys
 from dataclasses import dataclass
@@ -34,6 +36,11 @@ class LocalInput:
             if base_url:
                 raise UsageError("`base_url` goes with `file` or `stdin`.")
             return None
+        if any(map(is_web_address, paths)):
+            raise UsageError("`file` takes a local file. Give a URL without it.")
+        if paths and all(map(os.path.isfile, urls)):
+            # The shell has expanded --file *.html.
+            paths, urls = paths + urls, []
         if sum(map(bool, (paths, stdin, urls, flags.get("urls_file")))) > 1:
             raise UsageError("Give only one of URLs, `file` and `stdin`.")
         from noxa.local import base_url as checked_base_url
@@ -65,6 +72,15 @@ class LocalInput:
         finally:
             signal.setitimer(signal.ITIMER_REAL, 0)
         return with_llm_result(page, options)
+
+
+def is_web_address(typed: str) -> bool:
+    return typed.lower().startswith(("http://", "https://"))
+
+
+def is_path(typed: str) -> bool:
+    """Whether what was typed as a URL names a file. "/tmp/a" would be fetched from host "tmp"."""
+    return bool(re.match(r"(~|\.\.?)?/(?!/)", typed)) or ("." in typed and os.path.isfile(typed))
 
 
 def display_name(path: str) -> str:

@@ -22,6 +22,7 @@ class Interrupts:
     """Turns Ctrl-C and SIGTERM into `Interrupted`, but waits for a write to end."""
 
     def __init__(self) -> None:
+        self.raised: Interrupted | None = None
         self._is_deferring = False
         self._pending: int | None = None
         for number in (signal.SIGINT, signal.SIGTERM):
@@ -47,7 +48,8 @@ class Interrupts:
     def _interrupt(self, number: int) -> None:
         self._pending = None
         signal.setitimer(signal.ITIMER_REAL, 0)
-        raise Interrupted(number)
+        self.raised = Interrupted(number)
+        raise self.raised
 
 
 def when_reader_leaves(descriptor: int, stop: Callable[[], None]) -> None:
