@@ -24,6 +24,17 @@ DomainType = Literal[
 Change = Literal["added", "changed", "removed"]
 
 
+class Record(Struct):
+    def to_dict(self) -> dict[str, Any]:
+        """The fields as JSON would hold them."""
+        fields: dict[str, Any] = msgspec.to_builtins(self)
+        return fields
+
+
+def as_json(value: Any) -> str:
+    return msgspec.json.encode(value).decode()
+
+
 class Metadata(Struct):
     title: str | None = None
     description: str | None = None
@@ -52,7 +63,7 @@ class CodeBlock(Struct, gc=False):
     code: str
 
 
-class Chunk(Struct):
+class Chunk(Record):
     """A piece of a page that is ready to embed and to cite."""
 
     id: str
@@ -89,7 +100,7 @@ class LlmResult(Struct, omit_defaults=True):
     error: str | None = None
 
 
-class MapEntry(Struct, gc=False):
+class MapEntry(Record, gc=False):
     """One URL of a site, with what its sitemap says of it."""
 
     url: str
@@ -98,7 +109,7 @@ class MapEntry(Struct, gc=False):
     change_freq: str | None = None
 
 
-class Page(Struct, omit_defaults=True, kw_only=True):
+class Page(Record, omit_defaults=True, kw_only=True):
     url: str | None
     outcome: Outcome
     error: str | None
@@ -118,11 +129,6 @@ class Page(Struct, omit_defaults=True, kw_only=True):
 
     def failure_line(self) -> str:
         return f"{self.url}: {self.outcome}: {self.error}"
-
-    def to_dict(self) -> dict[str, Any]:
-        """The Page as JSON would hold it."""
-        fields: dict[str, Any] = msgspec.to_builtins(self)
-        return fields
 
     @classmethod
     def without_content(

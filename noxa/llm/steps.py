@@ -18,8 +18,6 @@ if TYPE_CHECKING:
 
 def check_ready(options: LlmOptions) -> None:
     """Raise UsageError unless the step can run. May wait a few seconds for Ollama's server."""
-    if not options.wanted:
-        return
     _check_task(options)
     _check_provider_options(options)
     _check_available(options)
@@ -67,9 +65,7 @@ def _sentence(reason: str) -> str:
 
 def _check_task(options: LlmOptions) -> None:
     if options.summarize and options.extracts:
-        raise UsageError("Choose one: --summarize, or --extract-prompt and --extract-json.")
-    if options.sentences < 1:
-        raise UsageError("A summary needs at least 1 sentence.")
+        raise UsageError("Choose one: `summarize`, or `extract_prompt` and `extract_json`.")
     if options.extract_prompt is not None and not options.extract_prompt.strip():
         raise UsageError("The extraction prompt is empty: say what to extract.")
     if options.extract_json is not None:
@@ -85,7 +81,7 @@ def _check_provider_options(options: LlmOptions) -> None:
         )
     if options.llm_base_url and not _is_web_address(options.llm_base_url):
         raise UsageError(
-            "--llm-base-url must be an http or https URL, like http://localhost:8080/v1."
+            "`llm_base_url` must be an http or https URL, like http://localhost:8080/v1."
         )
     settings.timeout_seconds()
     settings.context_tokens()

@@ -12,7 +12,7 @@ from noxa.llm.merging import disputes, merge, without_nulls
 from noxa.llm.providers.base import Prompt, Provider
 from noxa.llm.schemas import Schema, mismatch, partial_schema
 from noxa.llm.tokens import count_tokens, fitting_end
-from noxa.page import Page
+from noxa.page import Page, as_json
 
 MAX_PARTS = 200
 _MIN_PART_TOKENS = 100
@@ -66,7 +66,7 @@ class PageTask:
         choices = None
         if disputed := disputes(extracts):
             instruction = prompts.choice(request, schema)
-            choices = await self._json(self._prompt(instruction, prompts.as_json(disputed)))
+            choices = await self._json(self._prompt(instruction, as_json(disputed)))
         data = merge(extracts, choices)
         if not schema or not mismatch(data, schema):
             return data
@@ -74,7 +74,7 @@ class PageTask:
             return trimmed
         # No part was held to rules for the whole, such as a list's length.
         instruction = prompts.extraction_from_extracts(request, schema)
-        return await self._json(self._prompt(instruction, prompts.as_json(data), schema))
+        return await self._json(self._prompt(instruction, as_json(data), schema))
 
     async def _in_parts(
         self,
@@ -93,7 +93,7 @@ class PageTask:
             if len(answers) + tokens_left / room > MAX_PARTS:
                 raise AnswerError(
                     f"the page needs more than {MAX_PARTS} calls to this model; narrow it with "
-                    "--include, or use a model with a larger context"
+                    "a CSS selector, or use a model with a larger context"
                 )
             end = fitting_end(text, room, start)
             prompt = self._prompt(instruction, text[start:end], schema)

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import string
-from collections.abc import Iterator
+from zlib import adler32
 
 # Twentieths of a token for each byte of UTF-8. A character's cost sits on its first byte.
 _UNIT = 20
@@ -26,15 +26,27 @@ _COSTS = [
 ]
 _COST_OF_BYTE = {byte: cost for group, cost in _COSTS for byte in group}
 _COST_TABLE = bytes(_COST_OF_BYTE.get(byte, 0) for byte in range(256))
-_DISTINCT_COSTS = set(_COST_OF_BYTE.values())
-_MAX_CHARACTERS_PER_TOKEN = _UNIT // min(_DISTINCT_COSTS)
+_MAX_CHARACTERS_PER_TOKEN = _UNIT // min(_COST_OF_BYTE.values())
+# Half of an Adler-32 checksum is the sum of the bytes, if that is under 65,521. It is the
+# quickest sum in the standard library.
+_SUMMED_BYTES = 65_520 // max(_COST_OF_BYTE.values())
 # From the best place to cut to the worst.
 _BOUNDARIES = ["\n\n", "\n", ". ", "。", " "]
 
 
 def count_tokens(text: str) -> int:
     costs = text.encode("utf-8", "replace").translate(_COST_TABLE)
-    return -(-sum(cost * costs.count(cost) for cost in _DISTINCT_COSTS) // _UNIT)
+    starts = range(0, len(costs), _SUMMED_BYTES)
+    total = sum(adler32(costs[start : start + _SUMMED_BYTES], 0) & 0xFFFF for start in starts)
+    return -(-total // _UNIT)
+
+
+def fits(text: str, tokens: int) -> bool:
+    return len(text) <= tokens * _MAX_CHARACTERS_PER_TOKEN and count_tokens(text) <= tokens
+
+
+def shortened(text: str, tokens: int) -> str:
+    return text if fits(text, tokens) else f"{text[: fitting_end(text, tokens - 2)]}…"
 
 
 def fitting_end(text: str, tokens: int, start: int = 0) -> int:
@@ -52,12 +64,3 @@ def fitting_end(text: str, tokens: int, start: int = 0) -> int:
         if (found := text.rfind(boundary, (start + low) // 2, low)) >= 0:
             return found + len(boundary)
     return low
-
-
-def split_text(text: str, tokens: int) -> Iterator[str]:
-    """Pieces that each fit and that concatenate to exactly the text."""
-    start = 0
-    while start < len(text):
-        end = fitting_end(text, tokens, start)
-        yield text[start:end]
-        start = end

@@ -8,10 +8,10 @@ from msgspec import Struct
 
 from noxa.errors import EngineError
 from noxa.extraction.render.front_matter import front_matter
-from noxa.llm.tokens import count_tokens, fitting_end
-from noxa.mcp.reading import as_json, rendered, result
+from noxa.llm.tokens import count_tokens, shortened
+from noxa.mcp.reading import rendered, result
 from noxa.mcp.store import Store
-from noxa.page import Page
+from noxa.page import Page, as_json
 
 _MAX_TITLE_TOKENS = 40
 _MAX_SNIPPET_TOKENS = 100
@@ -45,6 +45,7 @@ class Digest:
             assert isinstance(entry.content, Page)
             page = entry.content
             row = _Row(url, f"- {url} | {title} | {count_tokens(page.content.markdown)}", True)
+            row.line += f" | {page.error}" if page.error else ""
         else:
             row = _Row(url, f"- {url} | {page.outcome}: {page.error}", False)
         if self._with_snippets and page.metadata.description:
@@ -83,6 +84,7 @@ class Digest:
         if not row.is_ok:
             return f"---\nFailed:\n{row.line}"
         text = rendered(page, self._options["format"]) or ""
+        text += f"\n\n{remark(page, self._budget)}" if page.error else ""
         return text if self._options["format"] == "llm" else front_matter(page) + text
 
     def _dropped(self, fetched: list[_Row]) -> list[str]:
@@ -92,10 +94,14 @@ class Digest:
         return [f"Only the last {kept} are kept for `read` and `find`."]
 
 
+def remark(page: Page, budget: int) -> str:
+    """What is missing from a page that is ok, such as the scanned part of a PDF."""
+    return summary(["Note:", page.error], budget) if page.error else ""
+
+
 def summary(sentences: list[str], budget: int) -> str:
     return _shortened(" ".join(sentences), int(budget * _SUMMARY_SHARE))
 
 
 def _shortened(text: str | None, tokens: int) -> str:
-    text = " ".join((text or "").split())
-    return text if count_tokens(text) <= tokens else f"{text[: fitting_end(text, tokens - 2)]}…"
+    return shortened(" ".join((text or "").split()), tokens)

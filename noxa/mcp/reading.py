@@ -6,10 +6,8 @@ import json
 from typing import Any
 from urllib.parse import unquote
 
-import msgspec
-
 from noxa.errors import UsageError
-from noxa.llm.tokens import count_tokens, fitting_end
+from noxa.llm.tokens import count_tokens, fits, fitting_end
 from noxa.mcp.outline import (
     Section,
     below,
@@ -20,16 +18,12 @@ from noxa.mcp.outline import (
     sections_of,
 )
 from noxa.mcp.store import Entry, Store
-from noxa.page import Chunk, Page
+from noxa.page import Chunk, Page, as_json
 
 OUTLINE = "outline"
 _OUTLINE_SHARE = 0.3
 _MAX_NAME_SHARE = 0.1
 _MIN_PASSAGE_TOKENS = 40
-
-
-def as_json(value: Any) -> str:
-    return msgspec.json.encode(value).decode()
 
 
 def rendered(page: Page, format: str) -> str | None:
@@ -46,7 +40,7 @@ def fetched(store: Store, page: Page, options: dict[str, Any], budget: int) -> s
     entry = store.keep_page(page, options)
     assert isinstance(entry.content, Page)
     text = rendered(entry.content, options["format"]) or ""
-    if count_tokens(text) <= budget:
+    if fits(text, budget):
         return text
     sections = sections_of(page.content.chunks or [])
     if options["format"] == "json":
@@ -56,7 +50,7 @@ def fetched(store: Store, page: Page, options: dict[str, Any], budget: int) -> s
 
 def result(store: Store, text: str, budget: int) -> str:
     """Any other result. A long one is kept, so that `read` can give the rest."""
-    if count_tokens(text) <= budget:
+    if fits(text, budget):
         return text
     return _window(text, 0, budget, {"url": store.keep_text(text).handle}, [])
 
@@ -71,14 +65,16 @@ def read(store: Store, url: str, section: str, offset: int, format: str | None, 
     call = {"url": _name(entry, budget)}
     if isinstance(entry.content, str):
         return _window(entry.content, offset, budget, call, [])
-    chunks = store.chunks(entry)
+    anchor = unquote(url.partition("#")[2])
+    # A continuation has no outline.
+    chunks = store.chunks(entry) if section or anchor or not offset else []
     sections = sections_of(chunks)
     if section.strip().lower() == OUTLINE:
         return _window(full_outline(sections), offset, budget, call | {"section": OUTLINE}, [])
     if section:
         found = find_section(sections, chunks, section)
     else:
-        found = section_at(sections, chunks, unquote(url.partition("#")[2]))
+        found = section_at(sections, chunks, anchor)
     if found:
         text = "\n\n".join(chunk.text for chunk in chunks[found.first : found.end])
         call["section"] = found.name if found.number else found.anchor

@@ -4,6 +4,8 @@ from __future__ import annotations
 
 import re
 import sqlite3
+from collections.abc import Iterable
+from itertools import repeat
 from typing import Any
 
 import msgspec
@@ -19,24 +21,23 @@ MAX_BYTES = 256 * MEGABYTE
 
 _HANDLE = re.compile(r"noxa:(\d{1,15})")
 _SCHEMA = f"""
-CREATE TABLE entries (
-    id INTEGER PRIMARY KEY AUTOINCREMENT, url TEXT, final_url TEXT, used INTEGER, size INTEGER
-);
+CREATE TABLE entries (id INTEGER PRIMARY KEY AUTOINCREMENT, url TEXT, used INTEGER, size INTEGER);
 CREATE INDEX entries_by_url ON entries (url);
-CREATE INDEX entries_by_final_url ON entries (final_url);
 CREATE INDEX entries_by_use ON entries (used, size);
+-- An entry's own URL, and each that redirected to it.
+CREATE TABLE names (url TEXT PRIMARY KEY, entry INTEGER);
+CREATE INDEX names_by_entry ON names (entry);
 CREATE TABLE bodies (entry INTEGER PRIMARY KEY, body BLOB);
-CREATE TABLE passages (id INTEGER PRIMARY KEY, entry INTEGER, chunk BLOB);
+CREATE TABLE passages (id INTEGER PRIMARY KEY AUTOINCREMENT, entry INTEGER, chunk BLOB);
 CREATE INDEX passages_by_entry ON passages (entry);
 CREATE VIRTUAL TABLE words USING fts5 (title, headings, text, content='', tokenize="{TOKENIZER}");
 INSERT INTO words (words, rank) VALUES ('rank', 'bm25(0.5, 3.0, 1.0)');
 """
 _FIND = """
-SELECT chunk FROM words
-JOIN passages ON passages.id = words.rowid JOIN entries ON entries.id = entry
+SELECT chunk FROM words JOIN passages ON passages.id = words.rowid
 WHERE words MATCH :match AND (
-    :scope = '' OR entry = :entry OR :scope IN (url, final_url)
-    OR instr(url, :below) = 1 OR instr(final_url, :below) = 1
+    :scope = '' OR entry = :entry
+    OR entry IN (SELECT entry FROM names WHERE url = :scope OR instr(url, :below) = 1)
 ) ORDER BY rank LIMIT :limit
 """
 
@@ -59,6 +60,8 @@ class Store:
     def __init__(self, max_entries: int = MAX_ENTRIES, max_bytes: int = MAX_BYTES) -> None:
         self._max_entries, self._max_bytes = max_entries, max_bytes
         self._clock = 0
+        # Indexing is most of the cost of keeping a page, so it waits for a search.
+        self._last_indexed = 0
         self._db = sqlite3.connect("", check_same_thread=False)
         self._db.executescript(_SCHEMA)
 
@@ -68,17 +71,17 @@ class Store:
     def keep_page(self, page: Page, options: dict[str, Any]) -> Entry:
         """The entry's Page has no chunks: `chunks` gives them."""
         bare = structs.replace(page, content=structs.replace(page.content, chunks=None), llm=None)
-        url, final_url = _key(page.url or ""), _key(page.metadata.url or "")
-        return self._keep(Entry(bare, options), page.content.chunks or [], url, final_url)
+        urls = [key for url in (page.url, page.metadata.url) if (key := _key(url or ""))]
+        return self._keep(Entry(bare, options), page.content.chunks or [], urls)
 
     def keep_text(self, text: str) -> Entry:
-        return self._keep(Entry(text), [], None, None)
+        return self._keep(Entry(text), [], [])
 
     def get(self, name: str) -> Entry | None:
         """By handle, or the latest fetch that began or ended at a URL."""
         row = self._db.execute(
-            "SELECT id, body FROM entries JOIN bodies ON entry = id "
-            "WHERE id = ?1 OR url = ?2 OR final_url = ?2 ORDER BY id DESC LIMIT 1",
+            "SELECT entry, body FROM bodies "
+            "WHERE entry = coalesce(?, (SELECT entry FROM names WHERE url = ?))",
             (_id_of(name), _key(name)),
         ).fetchone()
         if row is None:
@@ -87,7 +90,7 @@ class Store:
         return structs.replace(msgspec.msgpack.decode(row[1], type=Entry), id=row[0])
 
     def count_kept(self, urls: list[str]) -> int:
-        query = "SELECT 1 FROM entries WHERE url = ?1 OR final_url = ?1"
+        query = "SELECT 1 FROM names WHERE url = ?"
         return sum(self._db.execute(query, [_key(url)]).fetchone() is not None for url in urls)
 
     def chunks(self, entry: Entry) -> list[Chunk]:
@@ -100,34 +103,39 @@ class Store:
         """The best passages of the pages at or below the URL `scope`, or of all pages."""
         if not (match := match_expression(query)):
             return []
+        self._index_new_passages()
         key = _key(scope) or scope
         bounds = {"scope": key, "below": f"{key.rstrip('/')}/", "entry": _id_of(scope)}
         rows = self._db.execute(_FIND, {"match": match, "limit": limit, **bounds})
         return [_decode_chunk(chunk) for (chunk,) in rows]
 
-    def _keep(
-        self, entry: Entry, chunks: list[Chunk], url: str | None, final_url: str | None
-    ) -> Entry:
+    def _keep(self, entry: Entry, chunks: list[Chunk], urls: list[str]) -> Entry:
+        """The last of `urls` is where the fetch ended."""
         body, passages = msgspec.msgpack.encode(entry), list(map(msgspec.msgpack.encode, chunks))
-        # A passage counts twice, for its part of the index.
-        size = len(body) + 2 * sum(map(len, passages))
         with self._db:
-            self._make_room(size, url, final_url)
-            row = (url, final_url, self._tick(), size)
-            added = self._db.execute("INSERT INTO entries VALUES (NULL, ?, ?, ?, ?)", row)
+            names = {*urls, *(name for url in urls for name in self._drop_version_at(url))}
+            # A passage counts twice, for its part of the index.
+            size = len(body) + 2 * sum(map(len, passages)) + sum(map(len, names))
+            self._make_room(size)
+            row = (urls[-1] if urls else None, self._tick(), size)
+            added = self._db.execute("INSERT INTO entries VALUES (NULL, ?, ?, ?)", row)
             entry.id = added.lastrowid or 0
             self._db.execute("INSERT INTO bodies VALUES (?, ?)", (entry.id, body))
-            for chunk, passage in zip(chunks, passages, strict=True):
-                added = self._db.execute(
-                    "INSERT INTO passages VALUES (NULL, ?, ?)", (entry.id, passage)
-                )
-                self._index(None, added.lastrowid, chunk)
+            self._db.executemany("REPLACE INTO names VALUES (?, ?)", zip(names, repeat(entry.id)))
+            rows = zip(repeat(entry.id), passages)
+            self._db.executemany("INSERT INTO passages VALUES (NULL, ?, ?)", rows)
         return entry
 
-    def _make_room(self, size: int, url: str | None, final_url: str | None) -> None:
-        earlier = self._db.execute("SELECT id FROM entries WHERE url IN (?, ?)", (url, final_url))
-        for (entry_id,) in earlier.fetchall():
-            self._drop(entry_id)
+    def _drop_version_at(self, url: str) -> list[str]:
+        """Returns the URLs that led to it."""
+        earlier = self._db.execute("SELECT id FROM entries WHERE url = ?", [url]).fetchone()
+        if earlier is None:
+            return []
+        names = self._db.execute("SELECT url FROM names WHERE entry = ?", earlier).fetchall()
+        self._drop(earlier[0])
+        return [name for (name,) in names]
+
+    def _make_room(self, size: int) -> None:
         count, total = self._db.execute("SELECT count(*), total(size) FROM entries").fetchone()
         while count and (count >= self._max_entries or total + size > self._max_bytes):
             oldest = self._db.execute("SELECT id, size FROM entries ORDER BY used LIMIT 1")
@@ -136,19 +144,24 @@ class Store:
             count, total = count - 1, total - freed
 
     def _drop(self, entry_id: int) -> None:
-        rows = self._db.execute("SELECT id, chunk FROM passages WHERE entry = ?", [entry_id])
-        for passage_id, chunk in rows.fetchall():
-            self._index("delete", passage_id, _decode_chunk(chunk))
-        self._db.execute("DELETE FROM passages WHERE entry = ?", [entry_id])
-        self._db.execute("DELETE FROM bodies WHERE entry = ?", [entry_id])
+        query = "SELECT id, chunk FROM passages WHERE entry = ? AND id <= ?"
+        self._index("delete", self._db.execute(query, (entry_id, self._last_indexed)))
+        for table in ("passages", "bodies", "names"):
+            self._db.execute(f"DELETE FROM {table} WHERE entry = ?", [entry_id])
         self._db.execute("DELETE FROM entries WHERE id = ?", [entry_id])
 
-    def _index(self, command: str | None, passage_id: int | None, chunk: Chunk) -> None:
+    def _index_new_passages(self) -> None:
+        query = "SELECT id, chunk FROM passages WHERE id > ?"
+        with self._db:
+            self._index(None, self._db.execute(query, [self._last_indexed]))
+        (newest,) = self._db.execute("SELECT max(id) FROM passages").fetchone()
+        self._last_indexed = newest or 0
+
+    def _index(self, command: str | None, passages: Iterable[tuple[int, bytes]]) -> None:
         """The index holds no text, so to delete a passage it must be given the text again."""
-        columns = (chunk.title or "", " ".join(chunk.heading_path), chunk.text)
-        self._db.execute(
+        self._db.executemany(
             "INSERT INTO words (words, rowid, title, headings, text) VALUES (?, ?, ?, ?, ?)",
-            (command, passage_id, *map(indexed_form, columns)),
+            ((command, number, *_columns(_decode_chunk(chunk))) for number, chunk in passages),
         )
 
     def _tick(self) -> int:
@@ -157,6 +170,10 @@ class Store:
 
 
 _decode_chunk = msgspec.msgpack.Decoder(Chunk).decode
+
+
+def _columns(chunk: Chunk) -> Iterable[str]:
+    return map(indexed_form, (chunk.title or "", " ".join(chunk.heading_path), chunk.text))
 
 
 def _key(url: str) -> str | None:

@@ -1,26 +1,28 @@
 """The tools. Their docstrings are what an agent reads about them."""
 
 import asyncio
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Mapping
 from concurrent.futures import ThreadPoolExecutor
+from functools import partial
 from typing import Any, TypeVar
 
 from mcp.server.mcpserver import Context
 
-from noxa.client import Client, compare_pages, read_snapshot
+from noxa.client import Client
 from noxa.errors import EngineError, UsageError
+from noxa.extraction.diff import compare, load_snapshot
 from noxa.llm.tokens import count_tokens
 from noxa.mcp import parameters as p
 from noxa.mcp import reading
-from noxa.mcp.digest import Digest, summary
+from noxa.mcp.digest import Digest, remark, summary
+from noxa.mcp.groups import Fetch, Paths, Selection
 from noxa.mcp.store import Store
-from noxa.page import LlmResult, Page
+from noxa.page import Page, as_json
 from noxa.run import Run
 
 T = TypeVar("T")
 
 _CHUNKS = {"chunks": True, "chunk_size": 1500}
-_NO_SELECTION = {"include": [], "exclude": [], "only_main_content": False}
 
 
 class Tools:
@@ -36,71 +38,44 @@ class Tools:
         self._store.close()
 
     async def scrape(
-        self,
-        url: p.Url,
-        format: p.Format = "markdown",
-        include_selectors: p.Include = (),
-        exclude_selectors: p.Exclude = (),
-        only_main_content: p.OnlyMain = False,
-        browser: p.Browser = "chrome",
-        max_tokens: p.MaxTokens = p.DEFAULT_TOKENS,
-    ) -> str:
+        self, url: p.Url, *, format: p.Format = "markdown", call: Selection
+    ) -> list[str]:
         """Fetch a web page or document (PDF, Word, Excel, CSV) and return its main content.
         A long one returns its start and an outline; `read` and `find` give the rest."""
-        options = _content(format, include_selectors, exclude_selectors, only_main_content)
-        page = _checked(await self._client.scrape(url, browser=browser, **options, **_CHUNKS))
-        return await self._call(reading.fetched, self._store, page, options, max_tokens)
+        options = call.content(format)
+        page = await self._fetch(url, call, options)
+        reply = partial(reading.fetched, self._store, page, options)
+        return await self._reply(reply, remark(page, call.max_tokens), call)
 
     async def crawl(
         self,
         context: Context,
         url: p.Url,
+        *,
         depth: p.Depth = 2,
         max_pages: p.MaxPages = 50,
         use_sitemap: p.UseSitemap = False,
-        include_paths: p.IncludePaths = (),
-        exclude_paths: p.ExcludePaths = (),
+        paths: Paths,
         format: p.Format = "markdown",
-        include_selectors: p.Include = (),
-        exclude_selectors: p.Exclude = (),
-        only_main_content: p.OnlyMain = False,
-        browser: p.Browser = "chrome",
-        max_tokens: p.MaxTokens = p.DEFAULT_TOKENS,
+        call: Selection,
     ) -> list[str]:
         """Follow a site's links from a URL, obeying robots.txt. Returns the pages, or an index
         if they do not fit; then use `find` to search them and `read` to get one."""
-        options = _content(format, include_selectors, exclude_selectors, only_main_content)
-        run = self._client.crawl(
-            url,
-            depth=depth,
-            max_pages=max_pages,
-            sitemap=use_sitemap,
-            include_paths=include_paths,
-            exclude_paths=exclude_paths,
-            browser=browser,
-            **options,
-            **_CHUNKS,
-        )
-        digest = Digest(self._store, options, max_tokens)
+        options = call.content(format)
+        scope = {"depth": depth, "max_pages": max_pages, "sitemap": use_sitemap, **vars(paths)}
+        run = self._client.crawl(url, browser=call.browser, **scope, **options, **_CHUNKS)
+        digest = Digest(self._store, options, call.max_tokens)
         ending = await self._collect(run, digest, context, max_pages)
         return await self._call(digest.reply, [_why_stopped(run), *ending])
 
     async def batch(
-        self,
-        context: Context,
-        urls: p.Urls,
-        format: p.Format = "markdown",
-        include_selectors: p.Include = (),
-        exclude_selectors: p.Exclude = (),
-        only_main_content: p.OnlyMain = False,
-        browser: p.Browser = "chrome",
-        max_tokens: p.MaxTokens = p.DEFAULT_TOKENS,
+        self, context: Context, urls: p.Urls, *, format: p.Format = "markdown", call: Selection
     ) -> list[str]:
         """Fetch several URLs at once. Returns the pages, or an index if they do not fit; then
         use `find` to search them and `read` to get one."""
-        options = _content(format, include_selectors, exclude_selectors, only_main_content)
-        run = self._client.batch(urls, browser=browser, **options, **_CHUNKS)
-        digest = Digest(self._store, options, max_tokens)
+        options = call.content(format)
+        run = self._client.batch(urls, browser=call.browser, **options, **_CHUNKS)
+        digest = Digest(self._store, options, call.max_tokens)
         ending = await self._collect(run, digest, context, len(urls))
         digest.sort_as(urls)
         return await self._call(digest.reply, ending)
@@ -117,7 +92,7 @@ class Tools:
     ) -> list[str]:
         """Search the web and fetch the results, best first. Returns the pages, or an index if
         they do not fit; then use `find` to search them and `read` to get one."""
-        options = {"format": format, **_NO_SELECTION}
+        options = Selection().content(format)
         run = self._client.search(
             query, num=num_results, country=country or None, lang=lang or None, **options, **_CHUNKS
         )
@@ -126,101 +101,59 @@ class Tools:
         return await self._call(digest.reply, ending)
 
     async def map(
-        self,
-        url: p.Url,
-        max_pages: p.MaxUrls = 5000,
-        include_paths: p.IncludePaths = (),
-        exclude_paths: p.ExcludePaths = (),
-        browser: p.Browser = "chrome",
-        max_tokens: p.MaxTokens = p.DEFAULT_TOKENS,
+        self, url: p.Url, *, max_pages: p.MaxUrls = 5000, paths: Paths, call: Fetch
     ) -> list[str]:
         """List a site's URLs, one on each line, without their content."""
-        scope = {"include_paths": include_paths, "exclude_paths": exclude_paths}
-        async with self._client.map(url, max_pages=max_pages, browser=browser, **scope) as run:
+        run = self._client.map(url, max_pages=max_pages, browser=call.browser, **vars(paths))
+        with run:
             urls = [entry.url async for entry in run]
         if run.named_failures and not urls:
             raise EngineError(" ".join(run.notices) or f"{url} could not be mapped.")
-        closing = summary([f"URLs: {len(urls)}.", _why_stopped(run), *run.notices], max_tokens)
-        if not urls:
-            return [closing]
-        return [
-            await self._result("\n".join(urls), max_tokens - count_tokens(closing) - 1),
-            closing,
-        ]
+        closing = summary([f"URLs: {len(urls)}.", _why_stopped(run), *run.notices], call.max_tokens)
+        return await self._result("\n".join(urls), closing, call)
 
     async def extract(
-        self,
-        url: p.Url,
-        *,
-        prompt: p.Request = "",
-        schema: p.Schema,
-        include_selectors: p.Include = (),
-        exclude_selectors: p.Exclude = (),
-        only_main_content: p.OnlyMain = False,
-        browser: p.Browser = "chrome",
-        max_tokens: p.MaxTokens = p.DEFAULT_TOKENS,
-    ) -> str:
+        self, url: p.Url, *, prompt: p.Request = "", schema: p.Schema, call: Selection
+    ) -> list[str]:
         """Fetch a page and have a language model extract JSON from all of it. Give `prompt`,
         `schema` or both. Needs an LLM provider on the server."""
         if not prompt.strip() and not schema:
             raise UsageError("Give `prompt`, `schema` or both.")
-        options = _content("markdown", include_selectors, exclude_selectors, only_main_content)
         task = {"extract_prompt": prompt.strip() or None, "extract_json": schema or None}
-        answer = await self._ask_model(url, options, browser=browser, **task)
-        return await self._result(reading.as_json(answer.data), max_tokens)
+        return await self._ask_model(url, call, task)
 
     async def summarize(
-        self,
-        url: p.Url,
-        max_sentences: p.MaxSentences = 3,
-        include_selectors: p.Include = (),
-        exclude_selectors: p.Exclude = (),
-        only_main_content: p.OnlyMain = False,
-        browser: p.Browser = "chrome",
-        max_tokens: p.MaxTokens = p.DEFAULT_TOKENS,
-    ) -> str:
+        self, url: p.Url, *, max_sentences: p.MaxSentences = 3, call: Selection
+    ) -> list[str]:
         """Fetch a page and have a language model summarize all of it. Needs an LLM provider on
         the server."""
-        options = _content("markdown", include_selectors, exclude_selectors, only_main_content)
-        task = {"summarize": True, "sentences": max_sentences}
-        answer = await self._ask_model(url, options, browser=browser, **task)
-        return await self._result(answer.summary or "", max_tokens)
+        return await self._ask_model(url, call, {"summarize": True, "sentences": max_sentences})
 
     async def diff(
-        self,
-        url: p.Url,
-        previous_snapshot: p.Snapshot = "",
-        include_selectors: p.Include = (),
-        exclude_selectors: p.Exclude = (),
-        only_main_content: p.OnlyMain = False,
-        browser: p.Browser = "chrome",
-        max_tokens: p.MaxTokens = p.DEFAULT_TOKENS,
-    ) -> str:
+        self, url: p.Url, *, previous_snapshot: p.Snapshot = "", call: Selection
+    ) -> list[str]:
         """Fetch a page again and report, as JSON, what changed since a snapshot, or else since
         its last fetch in this session, whose selectors then apply."""
-        options = _content("markdown", include_selectors, exclude_selectors, only_main_content)
+        options = call.content()
         old: Page | None
         if previous_snapshot.strip():
-            # As bytes, since a string could name a file on the server.
-            old = await self._call(read_snapshot, previous_snapshot.encode(errors="replace"), url)
+            old = await self._call(load_snapshot, previous_snapshot, url)
         else:
             old, options = await self._last_fetch(url, options)
-        new = _checked(await self._client.scrape(url, browser=browser, **options, **_CHUNKS))
-        changes = await self._call(compare_pages, old, new) if old else None
+        new = await self._fetch(url, call, options)
+        changes = await self._call(compare, old, new) if old else None
         await self._call(self._store.keep_page, new, options)
         if changes is None:
             raise UsageError(
                 "There is nothing to compare with: no `previous_snapshot`, and no earlier fetch "
                 "with these selectors. The page is now kept, so the next `diff` will work."
             )
-        return await self._result(reading.as_json(changes), max_tokens)
+        return await self._result(as_json(changes), remark(new, call.max_tokens), call)
 
-    async def brand(
-        self, url: p.Url, browser: p.Browser = "chrome", max_tokens: p.MaxTokens = p.DEFAULT_TOKENS
-    ) -> str:
+    async def brand(self, url: p.Url, call: Fetch) -> list[str]:
         """Get a site's name, colours, fonts, logos and favicon as JSON."""
-        brand = await self._client.brand(url, browser=browser)
-        return await self._result(reading.as_json(brand), max_tokens)
+        brand = await self._client.brand(url, browser=call.browser)
+        return await self._result(as_json(brand), "", call)
 
     async def read(
         self,
@@ -250,8 +183,16 @@ class Tools:
     async def _call(self, function: Callable[..., T], *arguments: Any) -> T:
         return await asyncio.wrap_future(self._thread.submit(function, *arguments))
 
-    async def _result(self, text: str, budget: int) -> str:
-        return await self._call(reading.result, self._store, text, budget)
+    async def _fetch(self, url: str, call: Fetch, options: dict[str, Any]) -> Page:
+        return _checked(await self._client.scrape(url, browser=call.browser, **options, **_CHUNKS))
+
+    async def _reply(self, within: Callable[[int], str], closing: str, call: Fetch) -> list[str]:
+        """`closing` is a block of its own, so that JSON stays JSON."""
+        room = call.max_tokens - (count_tokens(closing) + 1 if closing else 0)
+        return list(filter(None, [await self._call(within, room), closing]))
+
+    async def _result(self, text: str, closing: str, call: Fetch) -> list[str]:
+        return await self._reply(partial(reading.result, self._store, text), closing, call)
 
     async def _collect(
         self, run: Run[Page], digest: Digest, context: Context, limit: int
@@ -273,18 +214,19 @@ class Tools:
                 ) from None
         return run.notices
 
-    async def _ask_model(self, url: str, options: dict[str, Any], **task: Any) -> LlmResult:
+    async def _ask_model(self, url: str, call: Selection, task: dict[str, Any]) -> list[str]:
+        options = call.content()
+        task = {"browser": call.browser, **task, **self._llm_options}
         # Checking the options may wait for Ollama's server.
-        run = await asyncio.to_thread(
-            self._client.batch, [url], **options, **task, **self._llm_options, **_CHUNKS
-        )
+        run = await asyncio.to_thread(self._client.batch, [url], **options, **task, **_CHUNKS)
         with run:
             page = _checked(await anext(run))
         await self._call(self._store.keep_page, page, options)
         assert page.llm is not None
         if page.llm.error:
             raise EngineError(f"{page.llm.error} The page itself was fetched: `read` gives it.")
-        return page.llm
+        answer = page.llm.summary or as_json(page.llm.data)
+        return await self._result(answer, remark(page, call.max_tokens), call)
 
     async def _last_fetch(
         self, url: str, options: dict[str, Any]
@@ -292,21 +234,10 @@ class Tools:
         entry = await self._call(self._store.get, url)
         if entry is None or not isinstance(entry.content, Page):
             return None, options
-        selection = {name: options[name] for name in _NO_SELECTION}
-        if selection == _NO_SELECTION or entry.options | selection == entry.options:
+        is_alike = entry.options == options | {"format": entry.options["format"]}
+        if is_alike or options == Selection().content():
             return entry.content, entry.options
         return None, options
-
-
-def _content(
-    format: str, include: Sequence[str], exclude: Sequence[str], only_main_content: bool
-) -> dict[str, Any]:
-    return {
-        "format": format,
-        "include": [selector for selector in include if selector.strip()],
-        "exclude": [selector for selector in exclude if selector.strip()],
-        "only_main_content": only_main_content,
-    }
 
 
 def _checked(page: Page) -> Page:

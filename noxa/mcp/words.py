@@ -24,7 +24,10 @@ _QUESTION_WORDS = frozenset(
 
 def indexed_form(text: str) -> str:
     """Each character of an unspaced script becomes a word, and link targets are left out."""
-    text = unicodedata.normalize("NFKC", _LINK_TARGET.sub("]", text))
+    text = _LINK_TARGET.sub("]", text)
+    if text.isascii():
+        return text
+    text = unicodedata.normalize("NFKC", text)
     return _UNSPACED_RUN.sub(lambda run: f" {' '.join(run[0])} ", text)
 
 

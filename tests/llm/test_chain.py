@@ -86,7 +86,6 @@ def test_without_a_provider_the_error_says_how_to_get_one():
         UsageError, match=r"(?s)gemini-cli.*OPENAI_API_KEY.*ollama serve.*ANTHROPIC_"
     ):
         check_ready(LlmOptions(summarize=True))
-    check_ready(LlmOptions())
 
 
 def test_ollama_without_a_chat_model_is_not_available(serve):
@@ -99,7 +98,6 @@ def test_ollama_without_a_chat_model_is_not_available(serve):
     ("options", "cause"),
     [
         ({"summarize": True, "extract_prompt": "x"}, "Choose one"),
-        ({"summarize": True, "sentences": 0}, "at least 1"),
         ({"extract_prompt": " "}, "empty"),
         ({"summarize": True, "llm_provider": "gpt"}, "choose from gemini, openai"),
         ({"summarize": True, "llm_provider": "anthropic"}, "ANTHROPIC_API_KEY"),

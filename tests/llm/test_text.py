@@ -6,7 +6,7 @@ from hypothesis import strategies as st
 
 from noxa.llm.answers import read_json, without_reasoning
 from noxa.llm.schemas import partial_schema
-from noxa.llm.tokens import count_tokens, split_text
+from noxa.llm.tokens import count_tokens, fitting_end
 
 seeded = settings(derandomize=True, deadline=None, max_examples=100)
 values = st.recursive(
@@ -19,9 +19,17 @@ values = st.recursive(
 @seeded
 @given(st.text(), st.integers(4, 40))
 def test_pieces_fit_and_lose_nothing(text, tokens):
-    pieces = list(split_text(text, tokens))
-    assert "".join(pieces) == text
-    assert all(count_tokens(piece) <= tokens for piece in pieces)
+    start = 0
+    while start < len(text):
+        end = fitting_end(text, tokens, start)
+        assert end > start
+        assert count_tokens(text[start:end]) <= tokens
+        start = end
+
+
+@pytest.mark.parametrize(("character", "cost"), [("e", 3), ("😀", 64), ("Z", 16)])
+def test_a_long_text_costs_the_sum_of_its_characters(character, cost):
+    assert count_tokens(character * 200_000) == 10_000 * cost
 
 
 @seeded

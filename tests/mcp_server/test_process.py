@@ -1,4 +1,6 @@
 import socket
+import subprocess
+import sys
 import threading
 
 import psutil
@@ -57,6 +59,14 @@ def test_a_crawler_that_dies_fails_its_call_and_is_replaced(agent, site):
     assert "crawler process stopped" in slow.result(60).content[0].text
     released.set()
     assert agent.call("scrape", url=site.add("/", "<p>Back.</p>")) == "Back."
+
+
+def test_a_bad_proxy_stops_the_server_at_its_start():
+    command, environment = [sys.executable, "-m", "noxa.mcp_server"], {"NOXA_PROXY": "a:b:s3cret"}
+    result = subprocess.run(command, env=environment, input="", capture_output=True, text=True)
+    assert (result.returncode, result.stdout) == (2, "")
+    assert result.stderr.startswith("noxa-mcp: NOXA_PROXY is not a proxy")
+    assert "s3cret" not in result.stderr
 
 
 def test_by_default_nothing_private_is_reached_and_nothing_is_left_running(site, tmp_path):

@@ -131,3 +131,29 @@ def test_no_reply_exceeds_its_budget(unit, budget, format, url_length):
     ]
     assert max(map(count_tokens, replies)) <= budget
     assert format != "json" or json.loads(replies[0])
+
+
+def fetched_through(path, final_path, body):
+    page = page_at(final_path, body)
+    page.url = f"https://example.com{path}"
+    return page
+
+
+def test_a_page_is_kept_once_however_it_was_reached():
+    store = Store()
+    store.keep_page(fetched_through("/old", "/new", "Tea"), MARKDOWN)
+    store.keep_page(fetched_through("/other", "/new", "Coffee"), MARKDOWN)
+    store.keep_page(page_at("/new", "Cocoa"), MARKDOWN)
+    assert found(store, "tea coffee cocoa") == found(store, "cocoa", "example.com/old") == ["/new"]
+    for path in ("/old", "/other", "/new"):
+        assert store.get(f"example.com{path}").content.content.markdown == "Cocoa"
+
+
+def test_find_follows_pages_that_change_between_searches():
+    store = store_of({"/a": "Tea", "/b": "Tea"})
+    for text in ("Coffee", "Cocoa"):
+        assert "/a" in found(store, "tea")
+        store.keep_page(page_at("/b", "Milk"), MARKDOWN)
+        store.keep_page(page_at("/b", text), MARKDOWN)
+        assert (found(store, "tea milk"), found(store, text)) == (["/a"], ["/b"])
+    assert found(store, "coffee") == []

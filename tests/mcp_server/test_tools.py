@@ -211,3 +211,16 @@ def test_the_page_survives_a_failed_model(agent, site, model):
     model.replies = [error(401, "bad key")]
     assert "bad key" in agent.error("summarize", url=url)
     assert "20 euros" in agent.call("read", url=url)
+
+
+def test_what_was_left_out_of_a_page_is_said(agent, site, model):
+    url = site.add("/", TEXT)
+    model.replies = ["Cheap."]
+    selectors = {"include_selectors": ["p", ".missing"]}
+    for tool in ("scrape", "crawl", "summarize"):
+        assert ".missing" in agent.call(tool, url=url, **selectors)
+    long = site.add("/long", chapters(20))
+    for tool, target in (("scrape", {"url": long}), ("batch", {"urls": [long]})):
+        reply = agent.call(tool, **target, **selectors, max_tokens=300)
+        assert ".missing" in reply
+        assert count_tokens(reply) <= 300
