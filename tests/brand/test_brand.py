@@ -6,7 +6,7 @@ from hypothesis import strategies as st
 
 from noxa.extraction.brand.analyse import analyse, wanted_resources
 from noxa.extraction.brand.values import colours_in, first_font
-from noxa.extraction.source import Source
+from noxa.extraction.source import Source, Unextractable
 
 SITE = "https://acme.example"
 BODY = f"<h1>Anvils</h1><p>{'Made to last. ' * 30}<a href=/a>More</a></p><button>Buy</button>"
@@ -183,3 +183,37 @@ PIECES += ["--a:", "@media ", "@import ", "url(", "color-mix(", "in srgb", "rgb(
 def test_broken_css_costs_only_itself(pieces):
     head = f"<style>{''.join(pieces)}</style><style>h1 {{ color: #080 !important }}</style>"
     assert "#008800" in [color.hex for color in brand(head).colors]
+
+
+@pytest.mark.parametrize(
+    "medium",
+    ["(max-device-width: 480px)", "(orientation: portrait)", "(hover: none)", "(pointer:coarse)"],
+)
+def test_rules_for_phones_do_not_apply(medium):
+    css = f"button {{ background: red }} @media {medium} {{ button {{ background: blue }} }}"
+    assert usages(css) == {"#FF0000": "primary"}
+
+
+@pytest.mark.parametrize(
+    ("written", "name"),
+    [
+        ("Limelight", "Limelight"),
+        ("'Shadows Into Light'", "Shadows Into Light"),
+        ("RobotoLight", "Roboto"),
+        ("robotolight", "roboto"),
+        ("Lato-Light", "Lato"),
+    ],
+)
+def test_light_is_a_weight_or_part_of_a_name(written, name):
+    assert first_font(written) == name
+
+
+def test_a_logo_from_a_srcset_without_a_first_size():
+    body = '<header><a href=/><img class=logo srcset="/l.png, /l2.png 2x"></a></header>'
+    assert brand(body=body).logo_url == f"{SITE}/l.png"
+
+
+@pytest.mark.parametrize("step", [analyse, wanted_resources])
+def test_a_document_has_no_brand(step):
+    with pytest.raises(Unextractable, match="web page"):
+        step(Source(b"%PDF-1.4 <title>\x8f\x02</title>", f"{SITE}/a.pdf"), [])

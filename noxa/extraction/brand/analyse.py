@@ -16,6 +16,7 @@ from noxa.extraction.brand.stylesheets import Rule, Stylesheets, holds
 from noxa.extraction.brand.survey import Survey
 from noxa.extraction.brand.values import colours_in, first_font, font_name
 from noxa.extraction.documents.decoding import decode_text
+from noxa.extraction.documents.detect import detect_kind
 from noxa.extraction.links import WEB_SCHEMES
 from noxa.extraction.metadata.declared import document_title, host_and_path
 from noxa.extraction.metadata.json_ld import Graph, text_value
@@ -23,7 +24,7 @@ from noxa.extraction.metadata.loose_json import read_value
 from noxa.extraction.metadata.read import read_metadata
 from noxa.extraction.metadata.titles import squeezed
 from noxa.extraction.parsing import Element, decode, parse_html
-from noxa.extraction.source import Source
+from noxa.extraction.source import Source, Unextractable
 from noxa.extraction.urls import UrlResolver
 from noxa.page import Metadata
 
@@ -76,6 +77,8 @@ def analyse(page: Source, resources: list[Source]) -> Brand:
 
 class _Site:
     def __init__(self, page: Source, resources: list[Source]) -> None:
+        if detect_kind(page) != "html":
+            raise Unextractable("unsupported", "A brand is read from a web page, not a document.")
         self.root = parse_html(decode(page.body, page.content_type, page.url))
         self.resolver = UrlResolver.for_document(self.root, page.url)
         self.fetched = {resource.url or "": resource for resource in resources}

@@ -127,7 +127,9 @@ def _source(image: Element) -> str | None:
     """Lazy pictures keep their address aside, and show a placeholder at first."""
     keys = ("data-src", "data-lazy-src", "src", "srcset", "data-srcset")
     values = ((key, image.get(key, "").strip()) for key in keys)
-    addresses = (value.split()[0] if "srcset" in key else value for key, value in values if value)
+    addresses = (
+        value.split()[0].rstrip(",") if "srcset" in key else value for key, value in values if value
+    )
     return next((address for address in addresses if not address.startswith("data:")), None)
 
 

@@ -2,10 +2,11 @@
 
 from __future__ import annotations
 
-from typing import Any, Literal
+from typing import Literal
 
-import msgspec
-from msgspec import Struct
+from msgspec import Struct, field
+
+from noxa.page import Record
 
 Usage = Literal["primary", "secondary", "accent", "background", "text"]
 LogoKind = Literal["logo", "svg", "apple-touch-icon", "manifest-icon", "favicon"]
@@ -23,15 +24,11 @@ class Logo(Struct):
     kind: LogoKind
 
 
-class Brand(Struct):
+class Brand(Record):
     name: str | None = None
-    colors: list[BrandColor] = []
-    fonts: list[str] = []
-    logos: list[Logo] = []
+    colors: list[BrandColor] = field(default_factory=list)
+    fonts: list[str] = field(default_factory=list)
+    logos: list[Logo] = field(default_factory=list)
     logo_url: str | None = None
     favicon_url: str | None = None
     og_image: str | None = None
-
-    def to_dict(self) -> dict[str, Any]:
-        fields: dict[str, Any] = msgspec.to_builtins(self)
-        return fields

@@ -8,6 +8,7 @@ from typing import Any, NamedTuple
 
 import tinycss2
 
+from noxa.extraction.documents.decoding import decode_text
 from noxa.extraction.links import WEB_SCHEMES
 from noxa.extraction.parsing import Element
 from noxa.extraction.source import Source
@@ -20,8 +21,11 @@ _MAX_NESTING = 12
 _SCREEN_WIDTH = 1280
 _OTHER_MEDIUM = re.compile(
     r"\b(?:print|speech)\b|scheme\s*:\s*dark|forced-colors\s*:\s*active|contrast\s*:|-ms-high"
+    r"|orientation\s*:\s*portrait|hover\s*:\s*none|pointer\s*:\s*coarse"
 )
-_WIDTH = re.compile(r"\(\s*(?:(min|max)-width\s*:|width\s*([<>])=?)\s*(\d+(?:\.\d+)?)(r?em|px)")
+_WIDTH = re.compile(
+    r"\(\s*(?:(min|max)-(?:device-)?width\s*:|width\s*([<>])=?)\s*(\d+(?:\.\d+)?)(r?em|px)"
+)
 _GROUPS = frozenset(("media", "supports", "layer", "container", "scope"))
 
 
@@ -109,8 +113,6 @@ def _is_stylesheet(link: Element) -> bool:
 
 
 def _css_text(source: Source) -> str:
-    from noxa.extraction.documents.decoding import decode_text
-
     text = decode_text(source.body, source.content_type)
     # A missing file is often answered with a page.
     return "" if text.lstrip().startswith("<") else text

@@ -27,6 +27,8 @@ _HASH = re.compile(r"[\da-f]{20}")
 _CUT = re.compile(
     r"(?<=\w{3})(?:[-_ ]?(?:semi|extra)?(?:bold|italic|regular|medium|light))+$", re.I
 )
+# As in "Limelight" and "Shadows Into Light".
+_ENDS_IN_THE_WORD_LIGHT = re.compile(r"[A-Z][a-z]+light$|Into Light$")
 
 
 @lru_cache(maxsize=4096)
@@ -94,6 +96,8 @@ def font_name(name: str) -> str | None:
     name = " ".join(name.split())
     if built := _BUILT_NAME.fullmatch(name):
         name = (built[1] or built[2]).replace("_", " ")
-    name = _CUT.sub("", name.removeprefix("orig_"))
+    name = name.removeprefix("orig_")
+    if not _ENDS_IN_THE_WORD_LIGHT.search(name):
+        name = _CUT.sub("", name)
     is_generic = name.lower() in _FALLBACKS or name.lower().startswith("ui-")
     return None if is_generic or _ICON_FONT.search(name) or not name.isprintable() else name or None
