@@ -8,9 +8,10 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from noxa.errors import UsageError
-from noxa.extraction import diff
-from noxa.extraction.diff import compare, load_snapshot, same_content, unified_diff
+from noxa.extraction import line_diff
+from noxa.extraction.diff import compare, load_snapshot, same_content
 from noxa.extraction.extract import extract
+from noxa.extraction.line_diff import unified_diff
 from noxa.extraction.source import ContentOptions, Source
 from noxa.page import Link, Page
 
@@ -101,7 +102,7 @@ def test_a_long_repetitive_page_gets_a_short_diff():
 
 
 def test_texts_too_unlike_to_align_at_once_still_get_a_true_diff(monkeypatch):
-    monkeypatch.setattr(diff, "_MAX_ALIGNMENT_WORK", 20_000)
+    monkeypatch.setattr(line_diff, "_MAX_ALIGNMENT_WORK", 20_000)
     old, new = (random.Random(seed).choices("abc", k=2000) for seed in (1, 2))
     assert patched(old, unified_diff("\n".join(old), "\n".join(new))) == new
 
