@@ -286,3 +286,11 @@ def test_passwords(algorithm):
 def test_real_files(name, expected):
     (path,) = (CORPORA / "documents").glob(name)
     assert expected in markdown_of(path.read_bytes())
+
+
+def test_a_glyph_from_another_font_does_not_break_a_listing():
+    content = lines(72, 100, *LEFT, *RIGHT) + text(72, 220, "tide = 1", font="M")
+    content += text(72, 232, "dues = 12 #", font="M") + text(144, 232, "€")
+    content += text(72, 244, "boat = 3", font="M")
+    [listing] = page_of(pdf(content)).content.code_blocks
+    assert listing.code == "tide = 1\ndues = 12 # €\nboat = 3"

@@ -70,3 +70,12 @@ def test_other_tables_stay_apart(pages):
 def test_what_follows_the_table_is_on_its_own_page():
     markdown = markdown_of(pdf(FIRST, table(HIGH, ROWS[3:]) + text(72, 400, "That is all.")))
     assert markdown.endswith("| 9.50 |\n\n<!-- page 2 -->\n\nThat is all.")
+
+
+def test_chunks_cite_the_page_of_their_rows():
+    chunks = page_of(pdf(FIRST, table(HIGH, ROWS[3:])), format="chunks").content.chunks
+    assert [(chunk.url, chunk.text.count("Heron")) for chunk in chunks] == [
+        ("#page=1", 3),
+        ("#page=2", 6),
+    ]
+    assert all(chunk.text.startswith("| Berth |") for chunk in chunks)

@@ -104,3 +104,10 @@ def test_a_far_cell_costs_nothing():
 
 def test_an_empty_workbook():
     assert page_of(saved(book())).outcome == "empty"
+
+
+def test_small_numbers_are_written_out():
+    book = Workbook()
+    book.active.append([0.00001, -0.000012345, 1e-20])
+    book.active.append([1, 2, 3])
+    assert "0.00001\t-0.000012345\t1E-20\n" in page_of(saved(book)).content.plain_text

@@ -148,3 +148,25 @@ def test_markdown_blocks_keep_their_links_and_cannot_swallow_each_other():
     assert page.metadata.title == "Tides"
     assert [link.href for link in page.content.links] == ["https://a.example/t"]
     assert [code.code for code in page.content.code_blocks] == ["b < c"]
+
+
+@pytest.mark.parametrize(
+    "front",
+    [
+        "---\ntitle: Tides\nauthors: [Ann, Bo]\ndate: 2024-03-05T10:00:00+01:00\n---\n",
+        '---\n# A draft\n\n"title": Tides\nauthor:\n- name: Ann\n- Bo\ndate: 5 March 2024\n---\n',
+        '+++\ntitle = "Tides"\nauthors = ["Ann", "Bo"]\ndate = 2024-03-05\n+++\n',
+    ],
+)
+def test_front_matter_as_site_generators_write_it(front):
+    page = page_of(f"{front}\nText.\n".encode(), "a.md")
+    found = page.metadata
+    assert (found.title, found.author, found.published_date) == ("Tides", "Ann, Bo", "2024-03-05")
+    assert page.content.plain_text == "Text."
+
+
+def test_text_between_two_rules_is_no_front_matter():
+    text = "---\nNote: the tide turns at six.\nCome early, and bring boots.\n\n---\nText.\n"
+    assert "bring boots" in page_of(text.encode(), "a.md").content.plain_text
+    careless = b"---\ntitle: Tides: a guide\n---\nText.\n"
+    assert page_of(careless, "a.md").content.plain_text == "Text."

@@ -153,3 +153,27 @@ def test_files_saved_by_word():
     assert "| 19 | 20 | 21 |" in text
     equations = markdown_of((CORPORA / "documents" / "equations.docx").read_bytes())
     assert "$$\n\\sin \\theta =\\frac{m\\lambda}{a}" in equations
+
+
+def test_small_raised_or_lowered_text_is_an_index():
+    def moved(text, by, size=16):
+        return run(text, f'<w:position w:val="{by}"/><w:sz w:val="{size}"/>')
+
+    body = p(run("10") + moved("3", 8) + run(" of H") + moved("2", -2) + run("O"))
+    body += p(moved("A", -8, size=90) + run(" drop cap, ") + moved("and nudged words", 4))
+    assert markdown_of(word(body)) == (
+        "10<sup>3</sup> of H<sub>2</sub>O\n\nA drop cap, and nudged words"
+    )
+
+
+def test_one_kind_of_strike_is_enough():
+    assert markdown_of(word(p(run("old", '<w:strike/><w:dstrike w:val="0"/>')))) == "~~old~~"
+
+
+def test_a_paragraph_style_may_hide_its_text():
+    document = docx.Document()
+    style = document.styles.add_style("Drafting note", docx.enum.style.WD_STYLE_TYPE.PARAGRAPH)
+    style.font.hidden = True
+    document.add_paragraph("Ask the pilot first.", style)
+    document.add_paragraph(style=style).add_run("Shown all the same.").font.hidden = False
+    assert markdown_of(saved(document)) == "Shown all the same."

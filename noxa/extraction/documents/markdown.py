@@ -4,10 +4,10 @@ from __future__ import annotations
 
 import re
 from html import unescape
-from typing import Any
 
 from noxa.extraction.characters import one_line
 from noxa.extraction.documents.commonmark import top_level_blocks
+from noxa.extraction.documents.front_matter import read_front_matter
 from noxa.extraction.nodes import Block, Code, Heading, Paragraph, Verbatim
 from noxa.extraction.parsing import parse_html
 from noxa.extraction.render.text import plain_line, plain_text
@@ -16,20 +16,15 @@ from noxa.extraction.structure.reader import read_blocks
 from noxa.extraction.urls import UrlResolver
 from noxa.page import Metadata
 
-_FRONT_MATTER = re.compile(r"---[ \t]*\n(\w[\w -]*:.*?)\n(?:---|\.\.\.)[ \t]*(?:\n+|\Z)", re.S)
-_MAX_FRONT_MATTER_LENGTH = 64 * 1024
 _PLAIN_PARAGRAPH = re.compile(r"<p>([^<]+)</p>\n")
 _LISTING = re.compile(r'<pre><code(?: class="language-([^"]*)")?>([^<]*)</code></pre>\n')
 
 
 def split_markdown(text: str, url: str | None) -> tuple[list[Block], Metadata]:
-    blocks: list[Block] = []
-    metadata = Metadata()
-    if front := _FRONT_MATTER.match(text, 0, _MAX_FRONT_MATTER_LENGTH):
-        blocks.append(Verbatim(front[0], ""))
-        metadata, text = _read_front_matter(front[1]), text[front.end() :]
+    front, metadata = read_front_matter(text)
+    blocks: list[Block] = [Verbatim(front, "")] if front else []
     resolver = UrlResolver(url)
-    for source, html in top_level_blocks(text):
+    for source, html in top_level_blocks(text[len(front) :]):
         meaning = _meaning(html, resolver)
         heading = meaning[0] if len(meaning) == 1 and isinstance(meaning[0], Heading) else None
         if heading and heading.level == 1 and not metadata.title:
@@ -46,25 +41,3 @@ def _meaning(html: str, resolver: UrlResolver) -> list[Block]:
         return [Code(unescape(listing[2]).removesuffix("\n"), listing[1] and unescape(listing[1]))]
     root = parse_html(f"<body>{html}")
     return read_blocks(Selection([next(root.iterchildren("body"))]), resolver)
-
-
-def _read_front_matter(text: str) -> Metadata:
-    import yaml
-
-    try:
-        # This loader makes nothing but strings, lists and dictionaries.
-        fields: Any = yaml.load(text, yaml.BaseLoader)
-    except (yaml.YAMLError, RecursionError):
-        return Metadata()
-
-    def first(*names: str) -> str | None:
-        values = (fields.get(name) for name in names) if isinstance(fields, dict) else ()
-        return next((value for value in values if value and isinstance(value, str)), None)
-
-    return Metadata(
-        title=first("title"),
-        description=first("description", "summary"),
-        author=first("author"),
-        published_date=first("published_date", "date"),
-        language=first("language", "lang"),
-    )

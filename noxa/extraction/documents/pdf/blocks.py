@@ -52,7 +52,7 @@ def _table(grid: Grid, habits: Habits) -> Table:
         return write_lines(cell, habits, () if is_header else breaks, is_header)
 
     rows = [[write(cell, has_header and not n) for cell in row] for n, row in enumerate(grid.cells)]
-    return Table(rows, has_header)
+    return Table(rows, has_header, page_starts=grid.page_starts)
 
 
 def _code(passage: Passage) -> Code:

@@ -129,6 +129,7 @@ class Gatherer:
         last = passage.lines[-1]
         distance = (line.y - last.y) / line.size
         if passage.is_code:
+            is_code = is_code or (distance < 1.4 and _is_mono_but_for_glyphs(line))
             return is_code and distance < 4 and abs(last.size - line.size) < 1
         if distance > 1.18 * self._leading or not _look_alike(last, line, passage):
             return False
@@ -151,6 +152,13 @@ class Gatherer:
         if (ends_short and not line.text[0].islower()) or _LEADER.search(last.text):
             passage.breaks.add(len(passage.lines))
         return True
+
+
+def _is_mono_but_for_glyphs(line: Phrase) -> bool:
+    """A listing borrows the characters that its own font lacks."""
+    borrowed = "".join(run.text for run in line.runs if not run.font.is_mono)
+    is_little = 3 * len(borrowed) < len(line.text) and len(re.findall("[!-~]", borrowed)) < 2
+    return is_little and line.runs[0].font.is_mono
 
 
 def _is_line_by_line(passage: Passage) -> bool:

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import re
 from collections.abc import Callable
+from decimal import Decimal
 from functools import lru_cache, partial
 
 from openpyxl.styles.numbers import BUILTIN_FORMATS, is_date_format
@@ -49,12 +50,14 @@ def read_formatters(styles: Element | None, counts_from_1904: bool) -> dict[str 
 
 def general(stored: str) -> str:
     """To Excel's 15 digits, as a column that is wide enough shows it."""
-    if len(stored) < 16 and stored.isdecimal():
+    if stored.isdecimal():
         return stored
     try:
-        return f"{float(stored):.15G}" if not stored.isdecimal() else stored
+        text = f"{float(stored):.15G}"
     except ValueError:
         return stored
+    # Excel turns to an exponent only for smaller numbers than Python does.
+    return f"{Decimal(text):f}" if "E-0" in text else text
 
 
 def _understood(code: str) -> str:

@@ -101,7 +101,7 @@ class _Story:
         spans: list[Span] = []
         for element in contents(container):
             if element.tag == f"{W}p":
-                spans += self._runs.spans(element)
+                spans += self._runs.paragraph(element)
                 properties = child(element, "pPr")
                 mark = child(properties, "rPr")
                 # Deleting the mark that ends a paragraph joins it to the next.

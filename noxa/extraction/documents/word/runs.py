@@ -12,7 +12,7 @@ from noxa.extraction.documents.package import R, Relationship
 from noxa.extraction.documents.spans import Look, Span
 from noxa.extraction.documents.word.equations import equation_tex
 from noxa.extraction.documents.word.markup import M, W, child, contents, is_on, value
-from noxa.extraction.documents.word.styles import Styles, read_traits
+from noxa.extraction.documents.word.styles import Styles, read_traits, shifted_traits
 from noxa.extraction.nodes import FootnoteReference, Inline, InlineMath, Picture
 from noxa.extraction.parsing import Element
 from noxa.extraction.structure.line import BREAK
@@ -33,6 +33,7 @@ _LINK_FIELD = re.compile(
 )
 _WINGDINGS = {0xFC: "✓", 0xFB: "✗", 0xFE: "☑", 0xFD: "☒", 0xA8: "☐", 0x6F: "☐", 0xE0: "→"}
 _MAX_NESTED_FIELDS = 20
+_MAX_INDEX_LENGTH = 4
 _PLAIN = Look()
 
 
@@ -58,10 +59,17 @@ class RunReader:
         self._resolver = resolver
         self._label_note = label_note
         self._fields: list[_Field] = []
+        self._inherited: dict[str, bool] = {}
         # The text boxes that were anchored in what has been read.
         self.text_boxes: list[Element] = []
 
-    def spans(self, parent: Element, href: str | None = None) -> list[Span]:
+    def paragraph(self, element: Element) -> list[Span]:
+        """Of its style only hiding counts: bold or italic throughout is no emphasis."""
+        style = self._styles.get(value(child(element, "pPr"), "pStyle"))
+        self._inherited = {"hidden": True} if style.traits.get("hidden") else {}
+        return self._spans(element)
+
+    def _spans(self, parent: Element, href: str | None = None) -> list[Span]:
         spans: list[Span] = []
         for element in contents(parent):
             tag = element.tag
@@ -69,25 +77,29 @@ class RunReader:
                 spans += self._run(element, href)
             elif tag == f"{W}hyperlink":
                 link = self._relationships.get(element.get(f"{R}id", ""))
-                spans += self.spans(
+                spans += self._spans(
                     element, link and self._href(link.target, element.get(f"{W}anchor"))
                 )
             elif tag == f"{W}fldSimple":
-                spans += self.spans(element, self._field_href(element.get(f"{W}instr", "")) or href)
+                spans += self._spans(
+                    element, self._field_href(element.get(f"{W}instr", "")) or href
+                )
             elif tag in (f"{M}oMath", f"{M}oMathPara"):
                 formulas = filter(None, map(equation_tex, element.iter(f"{M}oMath")))
                 spans += [(InlineMath(tex), _PLAIN) for tex in formulas]
         return spans
 
     def _run(self, run: Element, href: str | None) -> list[Span]:
-        traits: dict[str, bool] = {}
+        traits = dict(self._inherited)
         pieces: list[Inline] = []
         for element in contents(run):
             tag = element.tag
             if tag == _TEXT:
                 pieces.append(element.text or "")
             elif tag == _RUN_PROPERTIES:
-                traits = self._styles.get(value(element, "rStyle")).traits | read_traits(element)
+                traits |= self._styles.get(value(element, "rStyle")).traits | read_traits(element)
+                if len(run.findtext(_TEXT) or "") <= _MAX_INDEX_LENGTH:
+                    traits |= shifted_traits(element)
             elif not traits.get("hidden") or tag in (f"{W}fldChar", f"{W}instrText"):
                 pieces += self._special(element)
         if self._fields:
@@ -115,7 +127,7 @@ class RunReader:
         elif tag == f"{W}sym":
             return [_symbol(element)]
         elif tag == f"{W}ruby" and (base := child(element, "rubyBase")) is not None:
-            return [content for content, _ in self.spans(base)]
+            return [content for content, _ in self._spans(base)]
         return []
 
     def _field_mark(self, mark: Element) -> list[Inline]:

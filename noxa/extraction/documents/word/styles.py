@@ -25,6 +25,9 @@ _SWITCHES = {
     f"{W}vanish": "hidden",
 }
 _BODY_LEVEL = 9
+# In half points. A shift of one only evens out a line.
+_SHIFT = re.compile(r"-?(?:[2-9]|1\d)")
+_MAX_INDEX_SIZE = 20
 
 
 class Style(Struct):
@@ -50,11 +53,12 @@ class Style(Struct):
 
 
 def read_traits(properties: Element | None) -> dict[str, bool]:
-    traits = {}
+    traits: dict[str, bool] = {}
     for setting in () if properties is None else properties:
         tag = setting.tag
         if tag in _SWITCHES:
-            traits[_SWITCHES[str(tag)]] = is_on(setting)
+            name = _SWITCHES[str(tag)]
+            traits[name] = is_on(setting) or traits.get(name, False)
         elif tag == f"{W}vertAlign":
             traits.update(
                 (name, setting.get(VALUE) == name) for name in ("superscript", "subscript")
@@ -62,6 +66,14 @@ def read_traits(properties: Element | None) -> dict[str, bool]:
         elif tag == f"{W}rFonts" and (font := setting.get(f"{W}ascii")):
             traits["code"] = bool(_MONO_FONT.search(font))
     return traits
+
+
+def shifted_traits(properties: Element | None) -> dict[str, bool]:
+    """An index may be made by hand, of small type that is raised or lowered."""
+    shift = value(properties, "position") or ""
+    if not _SHIFT.fullmatch(shift) or not 0 < (number(properties, "sz") or 0) <= _MAX_INDEX_SIZE:
+        return {}
+    return {"subscript" if shift.startswith("-") else "superscript": True}
 
 
 class Styles:
