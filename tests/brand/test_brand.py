@@ -217,3 +217,9 @@ def test_a_logo_from_a_srcset_without_a_first_size():
 def test_a_document_has_no_brand(step):
     with pytest.raises(Unextractable, match="web page"):
         step(Source(b"%PDF-1.4 <title>\x8f\x02</title>", f"{SITE}/a.pdf"), [])
+
+
+def test_the_title_names_a_site_that_states_no_name():
+    page = Source(b"<title>Acme | Anvils</title><style>p { color: red }</style><p>Made to last.")
+    assert analyse(page, []).name == "Acme"
+    assert analyse(Source(page.body.replace(b" | Anvils", b"")), []).name == "Acme"

@@ -107,7 +107,7 @@ def _name(root: Element, metadata: Metadata, graph: Graph, manifest: dict[str, A
     names = [_TAGLINE.split(name)[0] for name in map(text_value, stated) if name]
     if names and len(names[0].split()) <= _MAX_NAME_WORDS:
         return names[0]
-    in_title = _TAGLINE.split(text_value(document_title(root)) or "")
+    in_title = _TAGLINE.split(text_value(document_title(root.iter("title"))) or "")
     labels = set(map(squeezed, host.split(".")[:-1]))
     borne_out = [name for name in [*names, *in_title] if name and squeezed(name) in labels]
     home_title = in_title[:1] if len(path) < 2 else []
