@@ -183,7 +183,7 @@ class _Invocation:
             return next(run)
 
     def _report(self, value: Any, text: Callable[[bool], str] | None = None) -> int:
-        with self._writer(is_many=False) as writer, self._interrupts.deferred():
+        with self._writer(is_many=False) as writer, self._interrupts:
             writer.report(value, text)
         return 0
 
@@ -195,7 +195,7 @@ class _Invocation:
                 if is_many:
                     page.url = name
                 status |= _tell_problems(page, name, say)
-                with self._interrupts.deferred():
+                with self._interrupts:
                     writer.page(page, name if is_many or not page.url else page.url)
         return status
 
@@ -231,7 +231,7 @@ class _Invocation:
                 if not self._output.output_dir:
                     when_reader_leaves(writer.stream.descriptor, partial(run.close, _PIPE_CLOSED))
                 for result in run:
-                    with self._interrupts.deferred(), console.cleared():
+                    with self._interrupts, console.cleared():
                         write(writer, console, result)
                 writer.has_failed = bool(run.named_failures)
             reason = run.stop_reason
@@ -255,7 +255,7 @@ class _Invocation:
             is_complete = is_many and not self._output.output
             raise
         finally:
-            with suppress(BrokenPipeError), self._interrupts.deferred():
+            with suppress(BrokenPipeError), self._interrupts:
                 writer.stream.close(is_complete=is_complete)
 
 

@@ -7,7 +7,7 @@ import sys
 import threading
 import time
 from collections.abc import Iterator
-from contextlib import contextmanager, suppress
+from contextlib import AbstractContextManager, contextmanager, nullcontext, suppress
 from typing import Self
 
 from noxa.extraction.characters import one_line
@@ -42,9 +42,12 @@ class Console:
         with self.cleared():
             self._stopped.set()
 
-    @contextmanager
-    def cleared(self) -> Iterator[None]:
+    def cleared(self) -> AbstractContextManager[None]:
         """Keeps the progress line out of the way of other output."""
+        return self._erased() if self._is_live else nullcontext()
+
+    @contextmanager
+    def _erased(self) -> Iterator[None]:
         with self._lock:
             if self._is_drawn:
                 self._is_drawn = False

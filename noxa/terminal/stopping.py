@@ -5,8 +5,7 @@ from __future__ import annotations
 import select
 import signal
 import threading
-from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from collections.abc import Callable
 from types import FrameType
 
 # How long a write may go on after Ctrl-C, in case nobody reads the pipe.
@@ -19,7 +18,7 @@ class Interrupted(KeyboardInterrupt):
 
 
 class Interrupts:
-    """Turns Ctrl-C and SIGTERM into `Interrupted`, but waits for a write to end."""
+    """Turns Ctrl-C and SIGTERM into `Interrupted`, but not before its `with` block has ended."""
 
     def __init__(self) -> None:
         self.raised: Interrupted | None = None
@@ -28,13 +27,11 @@ class Interrupts:
         for number in (signal.SIGINT, signal.SIGTERM):
             signal.signal(number, self._handle)
 
-    @contextmanager
-    def deferred(self) -> Iterator[None]:
+    def __enter__(self) -> None:
         self._is_deferring = True
-        try:
-            yield
-        finally:
-            self._is_deferring = False
+
+    def __exit__(self, *exception: object) -> None:
+        self._is_deferring = False
         if self._pending:
             self._interrupt(self._pending)
 
