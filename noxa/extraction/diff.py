@@ -121,7 +121,8 @@ def _read_snapshots(text: str) -> list[_Snapshot]:
     except msgspec.ValidationError as error:
         raise UsageError(f"The snapshot is not a noxa page: {error}. {_HOW_TO_SNAPSHOT}") from None
     except (msgspec.DecodeError, RecursionError, UnicodeError) as error:
-        raise UsageError(f"The snapshot is not valid JSON: {error}. {_HOW_TO_SNAPSHOT}") from None
+        cause = str(error).removeprefix("JSON is malformed: ")
+        raise UsageError(f"The snapshot is not valid JSON: {cause}. {_HOW_TO_SNAPSHOT}") from None
 
 
 def _pick(snapshots: list[_Snapshot], url: str | None) -> _Snapshot:

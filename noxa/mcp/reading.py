@@ -135,7 +135,7 @@ def _continuation(call: dict[str, Any], offset: int, tokens: int) -> str:
 
 def _outline(sections: list[Section], budget: int) -> str:
     title = "\n\nOutline, with sizes in tokens. Pass an id as `section` to `read`, or use `find`:\n"
-    rest = f'\n({{}} more sections are left out: section="{OUTLINE}" lists all.)'
+    rest = f'\n(Sections left out: {{}}. section="{OUTLINE}" lists all.)'
     lines, left_out = outline_within(sections, budget - count_tokens(title + rest) - 5)
     if len(sections) < 2 or not lines:
         return ""
