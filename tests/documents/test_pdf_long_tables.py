@@ -1,6 +1,8 @@
 """Tables that run over page breaks, and lookalikes that must stay apart."""
 
 import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
 
 from tests.documents.helpers import markdown_of, page_of, pdf, text
 
@@ -79,3 +81,23 @@ def test_chunks_cite_the_page_of_their_rows():
         ("#page=2", 6),
     ]
     assert all(chunk.text.startswith("| Berth |") for chunk in chunks)
+
+
+CELLS = st.sampled_from(["", "w", "W"])
+PAGES = st.lists(st.lists(st.tuples(CELLS, CELLS, CELLS), min_size=1, max_size=4), min_size=2)
+
+
+@settings(derandomize=True, deadline=None, max_examples=100)
+@given(PAGES)
+def test_joining_loses_no_value(shapes):
+    letters = "abcdefghijklmnopqrstuvwxyz"
+    pages = [
+        [
+            [cell and cell + letters[p] + letters[r] + letters[c] for c, cell in enumerate(row)]
+            for r, row in enumerate(rows)
+        ]
+        for p, rows in enumerate(shapes[:4])
+    ]
+    page = page_of(pdf(*(table(LOW, rows) for rows in pages)))
+    written = [cell for rows in pages for row in rows for cell in row if cell]
+    assert sorted(page.content.plain_text.split()) == sorted(written)

@@ -101,9 +101,13 @@ def _candidates(
 def _bylines(surroundings: Surroundings) -> Iterator[list[str]]:
     """The names after words such as "by"."""
     words = surroundings.text.lower().replace(":", " ")
-    hints = [hint.strip() for hint in _BYLINE_HINTS if hint in words]
     lines = surroundings.lines
-    hinted = {n for hint in hints for n, line in enumerate(lines) if hint in line.lower()}
+    hinted = {
+        position
+        for hint in filter(words.__contains__, _BYLINE_HINTS)
+        for position, line in enumerate(words.split("\0"))
+        if hint in line
+    }
     for position in sorted(hinted):
         if lead_in := _BYLINE.search(line := lines[position]):
             texts = list(filter(None, [line[lead_in.end() :], *lines[position + 1 : position + 6]]))

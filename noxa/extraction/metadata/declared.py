@@ -25,7 +25,7 @@ class MetaTags:
     def all(self, *names: str) -> list[str]:
         if self._named.keys().isdisjoint(names):
             return []
-        tags = (tag for name in self.present(names) for tag in self._named[name])
+        tags = [tag for name in self.present(names) for tag in self._named[name]]
         return list(filter(None, map(_content, tags)))
 
     def present(self, names: Iterable[str]) -> Iterator[str]:

@@ -79,8 +79,8 @@ class Surroundings:
 
     @cached_property
     def text(self) -> str:
-        """All the lines, each between spaces, for ruling them out at once."""
-        return f" {' '.join(self.lines)} "
+        """All the lines, each between spaces and parted by NUL, for searching them at once."""
+        return " " + " \0 ".join(self.lines) + " "
 
     def owner(self, position: int) -> Element:
         """The element that the line at this position starts or follows."""

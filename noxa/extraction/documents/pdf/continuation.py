@@ -3,7 +3,9 @@
 from __future__ import annotations
 
 import re
-from itertools import pairwise
+from functools import partial
+from itertools import pairwise, takewhile
+from operator import is_not
 from statistics import median
 
 from noxa.extraction.documents.pdf.drawing import CELL_GAP, Run
@@ -40,7 +42,7 @@ def join_tables(regions: list[Region], sheets: list[Sheet]) -> None:
             continue
         table = last if isinstance(last, Grid) else Grid([_record_of(last)], set())
         if count := _take_opening(table, after, sheets[number - 2], number):
-            labels = filter(_says_continued, before[-_MAX_NOTES:])
+            labels = filter(_says_continued, takewhile(partial(is_not, last), reversed(before)))
             changes |= dict.fromkeys(map(id, [*labels, *after[:count]]))
             changes.setdefault(id(last), table)
             # The table may fill this page too.
@@ -101,7 +103,8 @@ def _extend(table: Grid, records: list[Record], page: int, is_grid: bool, is_wra
     filled = [column for column, cell in enumerate(first) if cell]
     runs_on = [first[column][0].text[0].islower() for column in filled if last[column]]
     is_row = 2 * len(filled) > len(first)
-    is_rest = len(runs_on) == len(filled) < sum(map(bool, last)) and (
+    fits_under = len(table.cells) > 1 and len(runs_on) == len(filled) < sum(map(bool, last))
+    is_rest = fits_under and (
         (all(runs_on) and not (first[0] and is_row)) or (is_wrapped and not first[0])
     )
     if is_rest:
