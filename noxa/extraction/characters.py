@@ -13,6 +13,8 @@ _CONTROLS = r"\x00-\x08\x0b-\x1f\x7f-\x9f\ud800-\udfff\ufffe\uffff"
 _CONTROL = lazy_pattern(f"[{_CONTROLS}]")
 # Soft hyphens and zero-width spaces only guide line breaking, and they split words for a search.
 _INVISIBLE = lazy_pattern(rf"[{_CONTROLS}\xad\u200b\u2060\ufeff\u202d\u202e]")
+# Editors keep an empty line open with a joiner that joins nothing.
+_LONE_JOINER = lazy_pattern(r"(?<![^ ])\u200d+(?![^ ])")
 _LINE_END = re.compile(r"\n\s*")
 # JSON writers escape the other control characters, and leave these as they are.
 _UNESCAPED_CONTROL = lazy_pattern(rb"\xc2[\x80-\x9f]")
@@ -47,7 +49,10 @@ def _printable(text: str) -> str:
         return text
     # The bars keep a space at either end.
     text = " ".join(f"|{text}|".split())[1:-1]
-    return text if text.isprintable() else _INVISIBLE.sub("", text)
+    if text.isprintable():
+        return text
+    text = _INVISIBLE.sub("", text)
+    return _LONE_JOINER.sub("", text) if "\u200d" in text else text
 
 
 def json_without_controls(values: list[Any]) -> list[Any]:

@@ -175,3 +175,38 @@ def test_word_count(text, count):
 def test_goods_that_wait_for_a_script_are_shown(name, count):
     html = f"<p>Shop</p><div class={name} hidden>{'<p><img src=a.png> Mug $5' * 4}</div>"
     assert markdown_of(html).count("Mug") == count
+
+
+@pytest.mark.parametrize(
+    ("html", "markdown"),
+    [
+        ("<p><a href='/b'>b</a><a href='/b'>acon</a>", "[bacon](https://example.com/b)"),
+        (
+            "<p>One</p><p>\u200d</p><p>Two<br>\u200d</p><p>👩\u200d💻</p>",
+            "One\n\nTwo\n\n👩\u200d💻",
+        ),
+        ("<ul><li>• Oak<li><span>·</span> <b>Ash</b><li>-5 °C</ul>", "- Oak\n- **Ash**\n- -5 °C"),
+        (
+            "<ol><li>1. Mix<li><p>2.</p><p>Bake<li>3.5 kg<li>4.</ol>",
+            "1. Mix\n2. Bake\n3. 3.5 kg\n4. 4\\.",
+        ),
+        ("<ul><li>Trees<li><ul><li>Oak</ul></ul>", "- Trees\n  - Oak"),
+        ("<ul><li><ul><li>Oak<li>Ash</ul></ul>", "- Oak\n- Ash"),
+        ("<h2>Plans</h2><h2>Plans</h2><p>Free</p><h2>Plans</h2>", "## Plans\n\nFree\n\n## Plans"),
+        (f"<h3>{'Long prose. ' * 30}</h3>", ("Long prose. " * 30).strip()),
+        ("<p>Rated<img src='/s'>Good", "Rated![](https://example.com/s) Good"),
+    ],
+    ids=[
+        "link in two parts",
+        "joiner as a spacer",
+        "typed bullet",
+        "typed number",
+        "sublist in an item of its own",
+        "list round a list",
+        "heading for each screen size",
+        "paragraph set as a heading",
+        "picture between words",
+    ],
+)
+def test_what_editors_and_themes_leave_behind_is_tidied(html, markdown):
+    assert markdown_of(html) == markdown

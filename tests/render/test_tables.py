@@ -120,3 +120,13 @@ def test_title_row_goes_above_the_table():
 def test_single_column_of_entries_becomes_a_list():
     html = "<table><thead><tr><th>Function</thead>" + "<tr><td><p>f()<p>Does it." * 2
     assert markdown_of(html) == "Function\n\n- f()\n\n  Does it.\n- f()\n\n  Does it."
+
+
+def test_an_empty_corner_above_row_labels_marks_the_header():
+    rows = "<tr><td><td>Basic<td>Pro<tr><td>Seats<td>One<td>Ten<tr><td>Help<td>Mail<td>Phone"
+    assert markdown_of(f"<table>{rows}</table>").startswith("|  | Basic | Pro |\n| --- |")
+
+
+def test_a_bold_banner_above_plain_cells_is_the_title():
+    rows = "<tr><td colspan=2><b>Facts</b><tr><td>Fat<td>2 g<tr><td>Salt<td>1 g"
+    assert markdown_of(f"<table>{rows}</table>").startswith("**Facts**\n\n|  |  |\n")

@@ -20,8 +20,9 @@ from noxa.extraction.nodes import (
     Styled,
     Table,
 )
-from noxa.extraction.render.inline import write_inline, write_url
-from noxa.extraction.render.markdown import write_markdown
+from noxa.extraction.render.escaping import write_url
+from noxa.extraction.render.inline import write_inline
+from noxa.extraction.render.markdown import write_markdown, write_paragraph
 from noxa.extraction.render.text import plain_line
 from noxa.page import Metadata
 
@@ -46,7 +47,7 @@ _MAX_LABEL_LENGTH = 60
 _REPEAT_IN_A_ROW = 12
 _REPEAT_IN_SECTION = 30
 _REPEAT_IN_PAGE = 160
-_SPACES = re.compile(r" {2,}")
+_SPACES = re.compile(r"  +")
 
 
 def write_llm(blocks: list[Block], metadata: Metadata) -> str:
@@ -69,7 +70,7 @@ def _header(metadata: Metadata) -> str:
 def _link_line(label: str, href: str) -> str:
     if label.rstrip("/") == href.rstrip("/"):
         return f"- {write_url(href)}"
-    return write_markdown([ItemList([[Paragraph([f"{label}:"])]])]) + f" {write_url(href)}"
+    return f"- {write_paragraph([f'{label}:'])} {write_url(href)}"
 
 
 class _Condenser:
@@ -133,8 +134,11 @@ class _Condenser:
         return self._line(nodes) or [node.alt for node in nodes if type(node) is Picture]
 
     def _line(self, nodes: list[Inline]) -> list[Inline]:
+        bare = self._bare(nodes)
+        if len(bare) == 1 and type(text := bare[0]) is str:
+            return [] if text.isspace() else bare
         line: list[Inline] = []
-        for kind, group in groupby(self._bare(nodes), type):
+        for kind, group in groupby(bare, type):
             like = list(group)
             line += [_SPACES.sub(" ", "".join(map(str, like)))] if kind is str else like
         is_blank = all(type(n) is LineBreak or (type(n) is str and n.isspace()) for n in line)
@@ -143,7 +147,9 @@ class _Condenser:
     def _bare(self, nodes: list[Inline]) -> list[Inline]:
         bare: list[Inline] = []
         for node in nodes:
-            if type(node) is Hyperlink:
+            if type(node) is str:
+                bare.append(node)
+            elif type(node) is Hyperlink:
                 self._keep_link(node)
                 bare += self._bare(node.children)
             elif type(node) is Styled and node.style in ("emphasis", "strong"):

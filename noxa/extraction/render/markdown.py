@@ -24,13 +24,8 @@ from noxa.extraction.nodes import (
     plain_cells,
 )
 from noxa.extraction.patterns import lazy_pattern
-from noxa.extraction.render.inline import (
-    is_plain,
-    longest_backticks,
-    write_inline,
-    write_label,
-    write_tex,
-)
+from noxa.extraction.render.escaping import is_plain, longest_backticks, write_label, write_tex
+from noxa.extraction.render.inline import write_inline
 
 _MAX_LIST_NUMBER = 999_999_999
 _BLOCK_OPENERS = frozenset("0123456789#>-+=|:[")

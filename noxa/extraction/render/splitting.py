@@ -19,7 +19,8 @@ from noxa.extraction.nodes import (
     Table,
     Verbatim,
 )
-from noxa.extraction.render.inline import write_inline, write_label
+from noxa.extraction.render.escaping import write_label
+from noxa.extraction.render.inline import write_inline
 from noxa.extraction.render.markdown import (
     code_fence,
     code_language,

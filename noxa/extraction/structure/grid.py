@@ -19,14 +19,14 @@ _MAX_REPEATED_LENGTH = 200
 _NUMBER = lazy_pattern(r"[-+−]?[$€£]?\d[\d.,]*%?")
 
 
-class Cell(Struct, eq=False):
+class Cell(Struct, eq=False, gc=False):
     blocks: list[Block]
     is_header: bool
     columns: int = 1
     rows: int = 1
 
 
-class Row(Struct):
+class Row(Struct, gc=False):
     cells: list[Cell]
     section: str
     # No cell spans from one group of rows into the next.
@@ -44,7 +44,7 @@ def build_grid(rows: list[Row]) -> list[Block] | None:
     if slots is None:
         return None
     title: list[Block] = []
-    if len(rows) > 1 and _is_banner(slots[0]) and any(map(_is_header, rows[:2])):
+    if len(rows) > 1 and _is_banner(slots[0]) and _opens_with_title(rows, slots):
         title, rows, slots = slots[0][0].blocks, rows[1:], slots[1:]
     header_count = _count_header_rows(rows, slots)
     body = _body(slots[header_count:], spanning)
@@ -100,6 +100,13 @@ def _is_banner(slots: list[Cell]) -> bool:
     return len(slots) > 1 and slots[0] is slots[-1]
 
 
+def _opens_with_title(rows: list[Row], slots: list[list[Cell]]) -> bool:
+    """Whether the first row's banner names the table, and not just the first of its groups."""
+    if any(map(_is_header, rows[:2])):
+        return True
+    return _is_bold(slots[0]) and not any(map(_is_banner, slots[1:]))
+
+
 def _is_header(row: Row) -> bool:
     """All headers, though the corner above a column of row headers may be an empty cell."""
     filled = [cell for cell in row.cells if cell.blocks]
@@ -121,16 +128,26 @@ def _count_header_rows(rows: list[Row], slots: list[list[Cell]]) -> int:
 
 
 def _looks_like_header(slots: list[list[Cell]]) -> bool:
-    """A first row of plain cells that is all bold, or all words above a column of numbers."""
+    """A first row of plain cells: all bold, with an empty corner, or words above numbers."""
     if len(slots) < 2 or _is_banner(slots[0]):
         return False
     if _is_bold(slots[0]):
         return not _is_bold(slots[1])
+    if _has_empty_corner(slots):
+        return True
     names = [_text(cell) for cell in slots[0]]
     if len(slots) < 3 or not all(map(_is_name, names)):
         return False
     columns = zip(*slots[1:20], strict=True)
     return any(all(_NUMBER.fullmatch(_text(cell)) for cell in column) for column in columns)
+
+
+def _has_empty_corner(slots: list[list[Cell]]) -> bool:
+    """The one gap where a row of names meets a column of labels."""
+    corner, *names = slots[0]
+    if corner.blocks or len(names) < 2 or len(slots) < 3:
+        return False
+    return all(map(_text, names)) and all(row[0].blocks for row in slots[1:])
 
 
 def _is_name(text: str) -> bool:

@@ -13,6 +13,8 @@ from noxa.extraction.structure.walker import Walker
 
 # A heading that holds more blocks than this was never closed, and only its first is the heading.
 _MAX_HEADING_BLOCKS = 3
+# A longer one is a paragraph that wanted large type, and would swell each chunk's heading path.
+_MAX_HEADING_LENGTH = 300
 _MAX_LABEL_LENGTH = 80
 _MAX_ANCHOR_LEVELS = 5
 _LEVELS = {str(level): level for level in range(1, 7)}
@@ -28,12 +30,20 @@ def read_heading(walker: Walker, element: Element) -> None:
     is_whole = len(blocks) <= _MAX_HEADING_BLOCKS and {*map(type, blocks)} == {Paragraph}
     own = blocks if is_whole else blocks[:1]
     line = unbolded(flatten(own)) if own and type(own[0]) is Paragraph else []
-    if line and plain_line(line):
+    if line and 0 < len(plain_line(line)) <= _MAX_HEADING_LENGTH:
         if len(line) > 1:
             line = [" " if node is BREAK else node for node in line]
         has_label = _is_label(walker.blocks, element)
-        blocks[: len(own)] = [Heading(_level(element), line, _anchor(element), has_label)]
+        heading = Heading(_level(element), line, _anchor(element), has_label)
+        blocks[: len(own)] = [] if _repeats_last(heading, walker.blocks) else [heading]
     walker.blocks += blocks
+
+
+def _repeats_last(heading: Heading, blocks: list[Block]) -> bool:
+    """Themes write a heading once for each size of screen."""
+    if not blocks or type(last := blocks[-1]) is not Heading:
+        return False
+    return last.level == heading.level and last.children == heading.children
 
 
 def _level(element: Element) -> int:

@@ -38,6 +38,9 @@ def read_image(walker: Walker, element: Element) -> None:
         picture = Picture(url, alt)
         if not _repeats_last(walker, element, picture):
             walker.line.append(picture)
+            # In plain text the words on its two sides would fuse.
+            if (element.tail or "")[:1].isupper():
+                walker.line.append(" ")
 
 
 def _is_pixel(attributes: dict[str, str]) -> bool:

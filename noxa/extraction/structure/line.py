@@ -11,6 +11,7 @@ from noxa.extraction.nodes import (
     Code,
     Footnote,
     Heading,
+    Hyperlink,
     Inline,
     InlineCode,
     InlineMath,
@@ -26,6 +27,7 @@ from noxa.extraction.patterns import lazy_pattern
 
 BREAK = LineBreak()
 
+_MAX_LINK_LENGTH = 1000
 _NEWLINES = lazy_pattern(r"(\n\s*)")
 
 
@@ -41,6 +43,9 @@ def tidy(pieces: list[Inline]) -> tuple[Inline, list[Inline], Inline]:
         if text and (text := collapsed(text)):
             nodes.append(text)
             text = ""
+        elif nodes and type(piece) is Hyperlink and (whole := _rejoined(nodes[-1], piece)):
+            nodes[-1] = whole
+            continue
         if piece is BREAK:
             has_breaks = True
         nodes.append(piece)
@@ -51,6 +56,14 @@ def tidy(pieces: list[Inline]) -> tuple[Inline, list[Inline], Inline]:
     before = _take_gap(nodes, 0) if nodes else ""
     after = _take_gap(nodes, -1) if nodes else ""
     return before, nodes, after
+
+
+def _rejoined(first: Inline, second: Hyperlink) -> Hyperlink | None:
+    """The one link that an editor has cut in two, often within a word."""
+    match first, second:
+        case Hyperlink(href, [str(start)]), Hyperlink(_, [str(end)]) if href == second.href:
+            return Hyperlink(href, [start + end]) if len(start) < _MAX_LINK_LENGTH else None
+    return None
 
 
 def _closed_up(nodes: list[Inline]) -> list[Inline]:

@@ -8,9 +8,10 @@ from noxa.extraction.nodes import Block, Checkbox, Heading, InlineCode, ItemList
 from noxa.extraction.parsing import Element
 from noxa.extraction.patterns import lazy_pattern
 from noxa.extraction.render.text import plain_line
-from noxa.extraction.structure.line import emboldened
+from noxa.extraction.structure.line import emboldened, tidy
 from noxa.extraction.structure.walker import MAX_NESTING, Walker
 
+_BULLETS = frozenset("•●▪◦·‣■")
 _NUMBER = lazy_pattern(r"\s*(\d{1,8})(?!\d)")
 
 
@@ -60,16 +61,40 @@ def read_item(walker: Walker, element: Element) -> None:
     item: list[Block] = []
     walker.block(element, into=item)
     walker.nesting -= 1
-    blocks, node = walker.blocks, current.node
-    if not item or (number is None and Heading in map(type, item)):
+    if item:
+        _drop_typed_marker(item, number)
+        _add_item(walker.blocks, current, item, number)
+    return None
+
+
+def _add_item(
+    blocks: list[Block], current: OpenList, item: list[Block], number: int | None
+) -> None:
+    node = current.node if blocks and blocks[-1] is current.node else None
+    if number is None and len(item) == 1 and type(item[0]) is ItemList:
+        # A bullet that holds only a list is there to indent it.
+        (node.items[-1] if node else blocks).extend(item)
+    elif number is None and Heading in map(type, item):
         # Bullets with headings are cards or posts, which a list only lays out.
         blocks += item
-    elif node and blocks and blocks[-1] is node and _continues(node, number):
+    elif node and (node.start is None or number == node.start + len(node.items)):
         node.items.append(item)
     else:
         current.node = ItemList([item], number)
         blocks.append(current.node)
-    return None
+
+
+def _drop_typed_marker(item: list[Block], number: int | None) -> None:
+    """A page that hides a list's own markers writes them as text, which would double them."""
+    if type(first := item[0]) is not Paragraph or type(text := first.children[0]) is not str:
+        return
+    marker, _, rest = text.partition(" ")
+    if marker not in (_BULLETS if number is None else (f"{number}.", f"{number})")):
+        return
+    if line := [rest, *first.children[1:]] if rest else tidy(first.children[1:])[1]:
+        first.children = line
+    elif len(item) > 1:
+        del item[0]
 
 
 def take_number(current: OpenList, item: Element) -> int | None:
@@ -79,10 +104,6 @@ def take_number(current: OpenList, item: Element) -> int | None:
     number = current.number if stated is None else stated
     current.number = number + current.step
     return number
-
-
-def _continues(node: ItemList, number: int | None) -> bool:
-    return node.start is None or number == node.start + len(node.items)
 
 
 def read_checkbox(walker: Walker, element: Element) -> None:
