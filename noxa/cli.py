@@ -8,7 +8,7 @@ TYPE_CHECKING = False
 if TYPE_CHECKING:
     from noxa.runtime.launcher import CrawlerProcess
 
-_NEEDS_NO_CRAWLER = {"help", "--help", "-h", "--version", "--stdin", "--file", "explain", "worker"}
+_NEEDS_NO_CRAWLER = set("help --help -h --version -V --stdin --file explain worker".split())
 _EXIT_FAILED, _EXIT_USAGE, _EXIT_INTERRUPTED = 1, 2, 130
 # Imports and extraction make many objects and few cycles.
 _GC_THRESHOLD = 50_000

@@ -27,7 +27,7 @@ def extract(data: str | bytes, url: str | None = None, **options: Any) -> Page:
 def base_url(typed: str | None) -> str | None:
     if typed is None:
         return None
-    url = request_url(with_scheme(typed))
+    url = request_url(with_scheme(typed)) if isinstance(typed, str) else None
     if url is None:
         raise UsageError("The base URL must be a valid http or https URL.")
     return url

@@ -5,7 +5,7 @@ from __future__ import annotations
 import os
 import re
 from collections.abc import Iterable, Mapping
-from typing import Annotated, Any, Literal, get_args
+from typing import Annotated, Any, Literal, get_args, get_origin
 
 import msgspec
 from msgspec import Meta, Struct
@@ -128,6 +128,11 @@ ALL_OPTIONS = (*Options.__struct_fields__, "proxy_file")
 _TYPES = {field.name: field.type for field in msgspec.structs.fields(Options)}
 _SIZE = re.compile(r"(\d+(?:\.\d+)?)\s*([kmg]?)i?b?", re.I)
 _EXPECTED_NUMBER = re.compile(r"Expected `(?:int|float)(?: \| null)?`( [<>]=? \d+)?")
+_FORMS = {
+    **{name: "a string or a list of strings" for name in _TYPES if _TYPES[name] == tuple[str, ...]},
+    **dict.fromkeys(("headers", "cookies"), "a dict of strings, a string or a list of strings"),
+    **dict.fromkeys(("job", "proxy_file"), "a path"),
+}
 _UNITS = {"timeout": "a number of seconds", "delay": "a number of milliseconds"}
 _TOKEN = re.compile(r"[\w!#$%&'*+.^`|~-]+", re.A)
 _CONTROL = re.compile(r"[\x00-\x08\x0a-\x1f\x7f]")
@@ -164,7 +169,9 @@ def _read(name: str, value: Any) -> Any:
 
 def _remedy(name: str, value: Any, problem: str) -> str:
     """msgspec's message in a user's words. Only numbers are repeated: the rest may be secret."""
-    if "enum" in problem:
+    if name in _FORMS:
+        return f"expected {_FORMS[name]}"
+    if get_origin(_TYPES[name]) is Literal:
         return f"choose from {', '.join(get_args(_TYPES[name]))}"
     if number := _EXPECTED_NUMBER.match(problem):
         kind = _UNITS.get(name, "a whole number")

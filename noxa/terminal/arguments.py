@@ -39,8 +39,13 @@ _EXAMPLES = """Examples:
 _SPELLINGS = [spelling for flag in FLAGS.values() for spelling in flag.spelling.split()]
 # Word processors and blogs turn "--" into these.
 _LONG_DASHES = "–—−"
-# As in `noxa version` and `noxa summarize URL`.
-_FLAGS_TAKEN_FOR_COMMANDS = ("sitemap", "summarize", "sync", "version")
+# Words that are taken for commands, and what noxa has in their place.
+_MEANT = {
+    **{word: f"--{word}" for word in ("summarize", "sync", "version")},
+    **dict.fromkeys(("batch", "extract", "fetch", "get"), "scrape"),
+    "sitemap": "map",
+    "mcp": "noxa-mcp",
+}
 
 
 class _Parser(ArgumentParser):
@@ -141,6 +146,6 @@ def _refuse_mistyped_command(word: str) -> None:
     """It would be fetched as a host, and a crawl would quietly become a scrape."""
     if not word.isalpha():
         return
-    hint = f" Did you mean --{word}?" if word in _FLAGS_TAKEN_FOR_COMMANDS else ""
-    if hint := hint or did_you_mean(word, _COMMANDS):
+    hint = f" Did you mean {_MEANT[word]}?" if word in _MEANT else did_you_mean(word, _COMMANDS)
+    if hint:
         raise UsageError(f"There is no command {word}.{hint} For a host, write https://{word}.")

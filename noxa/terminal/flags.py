@@ -65,7 +65,7 @@ _GROUPS = {
         "output_dir": Flag("--output-dir", "DIR", "Write a file for each page in this folder."),
         "verbose": Flag("-v --verbose", None, "Log each request, and show tracebacks."),
         "quiet": Flag("-q --quiet", None, "Show failures only: no progress, no summary."),
-        "version": Flag("--version", None, "Show the version."),
+        "version": Flag("-V --version", None, "Show the version."),
     },
     "Network": {
         "browser": Flag(

@@ -108,6 +108,7 @@ def test_a_missing_file_is_a_failed_page(tmp_path):
         ("worker --broker redis://:a/b@localhost", "Percent-encode"),
         ("map URL -f html", "not html"),
         ("crwal URL -p URL", "no command crwal. Did you mean crawl?"),
+        ("batch URL -p URL", "Did you mean scrape?"),
         ("summarize URL -p URL", "Did you mean --summarize?"),
         ("crawl URL --max_pages 3", "Did you mean --max-pages?"),
         ("crawl URL —depth 3 -p URL", "Did you mean --depth?"),
