@@ -223,3 +223,9 @@ def test_the_title_names_a_site_that_states_no_name():
     page = Source(b"<title>Acme | Anvils</title><style>p { color: red }</style><p>Made to last.")
     assert analyse(page, []).name == "Acme"
     assert analyse(Source(page.body.replace(b" | Anvils", b"")), []).name == "Acme"
+
+
+@pytest.mark.parametrize("value", ["color-mix(in 3, red, blue)", "(" * 3000 + ")" * 3000])
+def test_a_senseless_value_costs_only_itself(value):
+    css = f"p {{ color: {value} }} @media {value} {{ p {{ top: 0 }} }} button {{ background: red }}"
+    assert usages(css) == {"#FF0000": "primary"}

@@ -10,7 +10,7 @@ from typing import NamedTuple
 import cssselect2
 import tinycss2
 
-from noxa.extraction.brand.stylesheets import Rule, Tokens
+from noxa.extraction.brand.stylesheets import Rule, Tokens, css_text
 from noxa.extraction.parsing import Element
 
 # The top of a page shows its brand, and the rest of a long one repeats itself.
@@ -60,7 +60,7 @@ def declarations(content: Tokens | str, url: str | None) -> list[Declaration]:
         if node.type == "declaration":
             name = node.name if node.name.startswith("--") else _PROPERTIES.get(node.lower_name)
             if name and not any(token.type == "error" for token in node.value):
-                value = tinycss2.serialize(node.value).strip()[:_MAX_VALUE_LENGTH]
+                value = css_text(node.value)[:_MAX_VALUE_LENGTH]
                 found.append(
                     Declaration(name, value, node.important, node.lower_name == "font", url)
                 )

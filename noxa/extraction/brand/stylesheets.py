@@ -75,13 +75,21 @@ class Stylesheets:
         if (source := self._fetched.get(url)) is None:
             self.missing.append(url)
         else:
-            self._add(Stylesheet(_css_text(source), url), depth)
+            self._add(Stylesheet(_decoded(source), url), depth)
 
     def _add(self, sheet: Stylesheet, depth: int) -> None:
         if depth < _MAX_IMPORT_DEPTH:
             for address in _imports(sheet.text):
                 self._follow(UrlResolver(sheet.url).resolve(address), depth + 1)
         self.sheets.append(sheet)
+
+
+def css_text(tokens: Tokens) -> str:
+    """Empty for brackets that nest too deeply to be written out."""
+    try:
+        return str(tinycss2.serialize(tokens)).strip()
+    except RecursionError:
+        return ""
 
 
 def holds(media: str) -> bool:
@@ -112,7 +120,7 @@ def _is_stylesheet(link: Element) -> bool:
     return "stylesheet" in relations or ("preload" in relations and link.get("as") == "style")
 
 
-def _css_text(source: Source) -> str:
+def _decoded(source: Source) -> str:
     text = decode_text(source.body, source.content_type)
     # A missing file is often answered with a page.
     return "" if text.lstrip().startswith("<") else text
@@ -125,7 +133,7 @@ def _imports(text: str) -> Iterator[str]:
     for node in nodes:
         if node.type == "at-rule" and node.lower_at_keyword == "import":
             parts = [token for token in node.prelude if token.type != "whitespace"]
-            if parts and holds(" ".join(token.serialize() for token in parts[1:])):
+            if parts and holds(" ".join(css_text([token]) for token in parts[1:])):
                 address = parts[0].value if parts[0].type == "string" else address_in(parts[0])
                 yield from [address] if address else ()
 
@@ -133,7 +141,7 @@ def _imports(text: str) -> Iterator[str]:
 def _rules(nodes: Tokens, outer: Rule, depth: int) -> Iterator[Rule]:
     for node in nodes if depth < _MAX_NESTING else ():
         if node.type == "qualified-rule":
-            selector = _nested(tinycss2.serialize(node.prelude).strip(), outer.selector)
+            selector = _nested(css_text(node.prelude), outer.selector)
             rule = outer._replace(selector=selector, content=node.content)
         elif node.type == "at-rule" and node.content and _applies(node):
             is_layered = outer.is_layered or node.lower_at_keyword == "layer"
@@ -150,7 +158,7 @@ def _rules(nodes: Tokens, outer: Rule, depth: int) -> Iterator[Rule]:
 def _applies(group: Any) -> bool:
     if group.lower_at_keyword not in _GROUPS:
         return False
-    condition = "".join(token.serialize() for token in group.prelude if token.type != "error")
+    condition = css_text([token for token in group.prelude if token.type != "error"])
     if group.lower_at_keyword == "supports":
         return not condition.lstrip().startswith("not")
     return group.lower_at_keyword != "media" or holds(condition)

@@ -54,7 +54,7 @@ def _colour(token: Any) -> Color | None:
         if token.type == "function" and token.lower_name == "color-mix":
             return _mixed(*_parted(token.arguments))
         return Color(f"#{token.value}" if token.type == "hash" else token.serialize())
-    except (ValueError, TypeError, LookupError, ArithmeticError):
+    except (ValueError, TypeError, AttributeError, LookupError, ArithmeticError):
         return None
 
 
