@@ -7,11 +7,12 @@ from urllib.parse import unquote
 
 from ada_url import normalize_url
 
-WEB_SCHEMES = ("http://", "https://")
+from noxa.extraction.urls import WEB_SCHEMES
 
 _SCHEME = re.compile(
     r"[a-z][a-z0-9+.-]*://|(about|data|file|javascript|mailto|tel):(?!\d+\b)", re.I
 )
+_MISCOUNTED_SLASHES = re.compile(r"\A(https?):(?!\d+(?:/|\Z))[/\\]*", re.I)
 # The second form is a password with an unescaped "/", "?" or "#", which no port could be.
 _USER_INFO = re.compile(r"([a-z][a-z0-9+.-]*://)([^/?#]*|[^/?#:\[]*:(?!\d*[/?#])[^@]*)@", re.I)
 _ESCAPE = re.compile(r"%[0-9a-fA-F]{2}")
@@ -28,8 +29,8 @@ def has_scheme(typed: str) -> bool:
 
 
 def with_scheme(typed: str) -> str:
-    """A bare domain means https."""
-    typed = typed.strip()
+    """A bare domain means https. As in a browser, the number of slashes does not matter."""
+    typed = _MISCOUNTED_SLASHES.sub(r"\1://", typed.strip())
     return typed if has_scheme(typed) else "https://" + typed.removeprefix("//")
 
 
@@ -37,6 +38,11 @@ def split_user_info(url: str) -> tuple[str, str | None]:
     """The URL without its `user:password@`, and that part decoded."""
     match = _USER_INFO.match(url) if "@" in url else None
     return (match[1] + url[match.end() :], unquote(match[2])) if match else (url, None)
+
+
+def shown_url(typed: str) -> str:
+    """A URL that the user named, as results give it: with its scheme, and without its login."""
+    return split_user_info(with_scheme(typed))[0]
 
 
 def request_url(url: str) -> str | None:

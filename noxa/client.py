@@ -10,7 +10,7 @@ from noxa.errors import PageError, UsageError
 from noxa.extraction.brand.result import Brand
 from noxa.list_files import read_bytes
 from noxa.options import ALL_OPTIONS, Command, Options, check_names
-from noxa.page import MapEntry, Page
+from noxa.page import MapEntry, Page, as_json
 from noxa.run import Run
 from noxa.runtime.launcher import CrawlerProcess
 from noxa.runtime.messages import make_order
@@ -18,8 +18,8 @@ from noxa.runtime.messages import make_order
 if TYPE_CHECKING:
     from noxa.extraction.diff import Diff
 
-# A Page, its JSON as text or bytes, or the path of a file that holds it.
-Snapshot: TypeAlias = Page | str | bytes | os.PathLike[str]
+# A Page, its JSON as text, bytes or parsed, or the path of a file that holds it.
+Snapshot: TypeAlias = Page | dict[str, Any] | list[Any] | str | bytes | os.PathLike[str]
 
 
 class Client:
@@ -96,6 +96,10 @@ def read_snapshot(snapshot: Snapshot, url: str | None) -> Page:
         if not snapshot.ok:
             raise UsageError(f"The snapshot is of a page that failed: {snapshot.error}")
         return snapshot
+    if isinstance(snapshot, dict | list):
+        return load_snapshot(as_json(snapshot), url)
+    if not isinstance(snapshot, str | bytes | os.PathLike):
+        raise UsageError("Give the snapshot as a Page, its JSON, or the path of a file with it.")
     is_json = isinstance(snapshot, str) and snapshot.lstrip("\ufeff \t\r\n").startswith(("{", "["))
     if isinstance(snapshot, bytes) or (isinstance(snapshot, str) and is_json):
         return load_snapshot(snapshot, url)

@@ -13,14 +13,14 @@ if TYPE_CHECKING:
 
 QUEUE = "noxa"
 # The name changes with the messages, so that releases that differ refuse each other's tasks.
-TASK_NAME = "noxa.visit_slice.1"
+TASK_NAME = "noxa.visit_slice.2"
 MAX_SLICES = 128
 _CONNECT_SECONDS = 5
 
 
 def require_celery() -> None:
     if not (find_spec("celery") and find_spec("redis")):
-        raise UsageError("Several machines need Celery: install noxa with its cluster extra.")
+        raise UsageError('Several machines need Celery: pip install "celery[redis]"')
 
 
 def make_app(broker: str) -> Celery:

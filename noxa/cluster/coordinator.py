@@ -5,13 +5,15 @@ from __future__ import annotations
 import asyncio
 from collections import deque
 from concurrent.futures import ThreadPoolExecutor
-from typing import TYPE_CHECKING, Self
+from typing import TYPE_CHECKING, Any, Self
+from urllib.parse import urlsplit
 
 import msgspec
 from msgspec.structs import replace
 
+from noxa.addresses import host_of, origin_of, request_url, split_user_info, with_scheme
 from noxa.cluster.broker import MAX_SLICES, require_celery
-from noxa.frontier.records import Entry, HostMemory, Slice, SliceResult
+from noxa.frontier.records import Entry, HostMemory, Slice, SliceResult, Visit
 from noxa.frontier.scope import Scope
 from noxa.frontier.turns import HostTurns
 from noxa.llm.options import LlmOptions
@@ -23,7 +25,7 @@ if TYPE_CHECKING:
 
 _SLICE_SIZE = 64
 
-_Waiting = deque[tuple[Entry, "asyncio.Future[Visited]"]]
+_Waiting = deque[tuple[Entry, "asyncio.Future[Visit]"]]
 
 
 def cluster_turns() -> HostTurns:
@@ -44,6 +46,9 @@ class Coordinator:
         self._connected: asyncio.Future[None] | None = None
         self._waiting: dict[str, _Waiting] = {}
         self._memories: dict[str, HostMemory] = {}
+        self._starts = _starts_by_host(spider.named_urls)
+        # The cookies that redirects bring to a host, until its next slice.
+        self._brought: dict[str, list[dict[str, Any]]] = {}
         self._senders: set[asyncio.Task[None]] = set()
         self._said: set[str] = set()
         # The job and the LLM step stay with the coordinator.
@@ -60,12 +65,23 @@ class Coordinator:
             sender.cancel()
 
     async def visit(self, entry: Entry) -> Visited:
+        """A redirect to another host goes on in a slice of that host, and so at its pace."""
+        visit = await self._visit_in_slice(entry)
+        while visit.unfinished_trail:
+            host = host_of(visit.url)
+            cookies = self._memories[entry.host].cookies
+            self._brought.setdefault(host, []).extend(_cookies_for(visit.url, cookies))
+            entry = replace(entry, host=host, may_be_private=visit.is_private, begun=visit)
+            visit = await self._visit_in_slice(entry)
+        return visit, None
+
+    async def _visit_in_slice(self, entry: Entry) -> Visit:
         if entry.host not in self._waiting:
             self._waiting[entry.host] = deque()
             sender = asyncio.create_task(self._send_slices(entry.host))
             self._senders.add(sender)
             sender.add_done_callback(self._senders.discard)
-        visited: asyncio.Future[Visited] = self._loop.create_future()
+        visited: asyncio.Future[Visit] = self._loop.create_future()
         self._waiting[entry.host].append((entry, visited))
         return await visited
 
@@ -89,8 +105,10 @@ class Coordinator:
     async def _send_slice(self, host: str, waiting: _Waiting) -> None:
         entries = [entry for (entry, _), _ in zip(waiting, range(_SLICE_SIZE), strict=False)]
         memory = self._memories.get(host) or HostMemory()
-        work = Slice(entries, sorted(self._scope.origins), memory, self._spider.seed)
-        order = Order("slice", self._spider.named_urls, self._options, work)
+        memory.cookies += self._brought.pop(host, [])
+        origins = self._scope.origins & {f"http://{host}/", f"https://{host}/"}
+        work = Slice(entries, sorted(origins), memory, self._spider.seed)
+        order = Order("slice", self._starts.get(host, []), self._options, work)
         payload = msgspec.json.encode(order).decode()
         reply = await self._loop.run_in_executor(self._threads, self._dispatcher.run, payload)
         result = msgspec.json.decode(reply, type=SliceResult)
@@ -101,7 +119,7 @@ class Coordinator:
             if entry.id not in result.visits:
                 waiting.appendleft((entry, visited))
             elif not visited.done():
-                visited.set_result((result.visits[entry.id], None))
+                visited.set_result(result.visits[entry.id])
         # Even with no pause, the links of this slice get the time to join the next.
         await asyncio.sleep(max(result.seconds_to_wait, 0.005))
 
@@ -112,3 +130,22 @@ class Coordinator:
         if text not in self._said:
             self._said.add(text)
             self._spider.notice(text)
+
+
+def _starts_by_host(named_urls: list[str]) -> dict[str, list[str]]:
+    """A worker needs start URLs only to know which origins get the user's headers and logins."""
+    starts: dict[tuple[str, bool], str] = {}
+    for typed in named_urls:
+        bare, login = split_user_info(with_scheme(typed))
+        if url := request_url(bare):
+            starts[origin_of(url), bool(login)] = typed
+    by_host: dict[str, list[str]] = {}
+    for (origin, _), typed in starts.items():
+        by_host.setdefault(host_of(origin), []).append(typed)
+    return by_host
+
+
+def _cookies_for(url: str, cookies: list[dict[str, Any]]) -> list[dict[str, Any]]:
+    """Those that may go there. The jar has the last word; it calls `name` `name.local`."""
+    name = urlsplit(url).hostname or ""
+    return [c for c in cookies if name.endswith(c["domain"].lstrip(".").removesuffix(".local"))]

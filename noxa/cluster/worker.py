@@ -5,11 +5,13 @@ from __future__ import annotations
 import os
 import signal
 import socket
+import threading
 import warnings
 from typing import Any
 
 import msgspec
 from celery.exceptions import SecurityWarning
+from celery.signals import worker_shutting_down
 from msgspec.structs import replace
 
 from noxa.cluster.broker import TASK_NAME, check_reachable, make_app
@@ -21,6 +23,8 @@ from noxa.terminal.console import say
 
 # Slices at once. Their threads only wait: the crawler process and its pool do the work.
 _SLICES_AT_ONCE = 16
+# How long the slices under way may take once the worker is told to end. Others redo the rest.
+_GRACE_SECONDS = 10
 
 
 def serve(broker: str, workers: int | None, process: CrawlerProcess, quiet: bool) -> int:
@@ -40,6 +44,7 @@ def serve(broker: str, workers: int | None, process: CrawlerProcess, quiet: bool
         say(f"Worker {name} is waiting for crawls.")
     # Celery installs its own handlers, which finish the slices under way.
     signal.signal(signal.SIGTERM, signal.SIG_DFL)
+    worker_shutting_down.connect(_end_soon)
     # It refuses root only because of pickle, which is switched off.
     os.environ["C_FORCE_ROOT"] = "1"
     warnings.simplefilter("ignore", SecurityWarning)
@@ -54,3 +59,10 @@ def serve(broker: str, workers: int | None, process: CrawlerProcess, quiet: bool
     )
     worker.start()
     return int(worker.exitcode or 0)
+
+
+def _end_soon(**details: object) -> None:
+    """Celery's own shutdown talks to the broker, and may wait for ever if that has gone."""
+    timer = threading.Timer(_GRACE_SECONDS, os._exit, [1])
+    timer.daemon = True
+    timer.start()

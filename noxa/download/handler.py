@@ -7,6 +7,7 @@ It reads the same `meta` keys as scrapy-impersonate's: `impersonate`, `impersona
 from __future__ import annotations
 
 import time
+from functools import lru_cache
 from io import BytesIO
 from typing import Any, cast
 
@@ -24,13 +25,14 @@ from scrapy.responsetypes import responsetypes
 
 from noxa.addresses import host_of
 from noxa.download.curl_errors import check_proxy_answer, translate
-from noxa.download.headers import header, media_type
-from noxa.download.hop import FetchError, hop_of
+from noxa.download.headers import header, media_type, parse_headers
+from noxa.download.hop import FetchError, Hop, hop_of
 from noxa.frontier.assets import is_asset_type
 
 _MAX_IDLE_CONNECTIONS = 256
 _SETUP_KEYS = ("impersonate", "proxy", "download_timeout", "download_maxsize")
 _COMPRESSIONS = ("gzip", "deflate", "br", "zstd")
+_class_for = lru_cache(64)(responsetypes.from_content_type)
 
 
 class BrowserDownloadHandler(BaseDownloadHandler):
@@ -44,7 +46,7 @@ class BrowserDownloadHandler(BaseDownloadHandler):
         self._verify = settings.getbool("DOWNLOAD_VERIFY_CERTIFICATES") and DEFAULT_CACERT
         self._connections = AsyncCurl()
         self._connections.setopt(CurlMOpt.MAXCONNECTS, _MAX_IDLE_CONNECTIONS)  # type: ignore[no-untyped-call]
-        self._spare_handles: list[tuple[Curl, object]] = []
+        self._spare_handles: list[tuple[Curl, _Reception, object]] = []
         self._is_closed = False
 
     async def download_request(self, request: Request) -> Response:
@@ -58,20 +60,21 @@ class BrowserDownloadHandler(BaseDownloadHandler):
         await self._connections.close()  # type: ignore[no-untyped-call]
 
     async def _download(self, request: Request, *, decompress: bool) -> Response:
-        curl, last_setup = self._spare_handles.pop() if self._spare_handles else (Curl(), None)
-        reception, started = _Reception(hop_of(request).refuses_assets), time.monotonic()
-        setup = _plain_setup(request) if decompress else None
+        spare = self._spare_handles
+        curl, reception, last_setup = spare.pop() if spare else (Curl(), _Reception(), None)
+        hop, started = hop_of(request), time.monotonic()
+        reception.begin(hop.refuses_assets)
+        setup = _plain_setup(request, hop) if decompress else None
         if setup is None or setup != last_setup:
             self._set_up(curl, request, decompress)
+            curl.setopt(CurlOpt.HEADERDATA, reception.head)
+            curl.setopt(CurlOpt.WRITEFUNCTION, reception.write)
         else:
             curl.setopt(CurlOpt.URL, request.url)
-            # Cookies are the middleware's, but libcurl keeps them too.
-            curl.setopt(CurlOpt.COOKIELIST, "ALL")
-        curl.setopt(CurlOpt.HEADERDATA, reception.head)
-        curl.setopt(CurlOpt.WRITEFUNCTION, reception.write)
+        transfer = self._connections.add_handle(curl)
         try:
             try:
-                await self._connections.add_handle(curl)
+                await transfer
             except CurlError as error:
                 raise self._failure(error, curl, request, reception) from None
             if self._is_closed:
@@ -81,8 +84,12 @@ class BrowserDownloadHandler(BaseDownloadHandler):
         finally:
             reception.chunks.clear()
             if not self._is_closed:
-                self._connections.remove_handle(curl)
-                self._spare_handles.append((curl, setup))
+                if transfer.cancelled():
+                    self._connections.remove_handle(curl)
+                if b"Set-Cookie" in reception.head.getvalue().title():
+                    # Cookies are the middleware's, but libcurl keeps them too.
+                    curl.setopt(CurlOpt.COOKIELIST, "ALL")
+                spare.append((curl, reception, setup))
 
     def _set_up(self, curl: Curl, request: Request, decompress: bool) -> None:
         curl.clean_handles_and_buffers()
@@ -94,6 +101,8 @@ class BrowserDownloadHandler(BaseDownloadHandler):
             CurlOpt.MAXFILESIZE_LARGE: meta.get("download_maxsize", self._max_size),
             CurlOpt.HTTP_CONTENT_DECODING: decompress,
             CurlOpt.SUPPRESS_CONNECT_HEADERS: True,
+            # Python ignores SIGPIPE already, so libcurl need not at every step.
+            CurlOpt.NOSIGNAL: True,
         }
         if hop.pin:
             options[CurlOpt.RESOLVE] = [hop.pin]
@@ -109,17 +118,16 @@ class BrowserDownloadHandler(BaseDownloadHandler):
             "data": request.body or None,
             **meta.get("impersonate_args", {}),
         }
-        lines = [
-            (name.decode("latin-1"), value.decode(errors="replace"))
-            for name, values in request.headers.items()
-            for value in values
-        ]
+        lines = [(name, value) for name, values in request.headers.items() for value in values]
+        # curl_cffi would read these as text, but a cookie or an ETag may be any bytes.
+        if raw := [b"%s: %s" % line for line in lines if not line[1].isascii()]:
+            options[CurlOpt.HTTPHEADER] = [*options.get(CurlOpt.HTTPHEADER, ()), *raw]
         set_curl_options(
             curl,
             cast(Any, request.method),
             request.url,
             params_list=[None, arguments.pop("params", None)],
-            headers_list=[None, CurlHeaders(lines, encoding="utf-8")],
+            headers_list=[None, CurlHeaders([line for line in lines if line[1].isascii()])],
             cookies_list=[None, None],
             proxies_list=[None, None],
             verify_list=[self._verify, arguments.pop("verify", None)],
@@ -138,7 +146,7 @@ class BrowserDownloadHandler(BaseDownloadHandler):
     ) -> Exception:
         meta, headers = request.meta, reception.headers()
         if error.code == CurlECode.BAD_CONTENT_ENCODING:
-            encoding = (header(headers, "Content-Encoding") or "").lower()
+            encoding = (header(headers, b"Content-Encoding") or "").lower()
             if not any(name in encoding for name in _COMPRESSIONS):
                 return _NotCompressed()
         if reception.is_refused:
@@ -163,27 +171,29 @@ class _NotCompressed(Exception):
 
 
 class _Reception:
-    """One response as it arrives."""
+    """The response that a handle is receiving."""
 
-    def __init__(self, refuses_assets: bool) -> None:
+    def __init__(self) -> None:
         self.head = BytesIO()
         self.chunks: list[bytes] = []
+
+    def begin(self, refuses_assets: bool) -> None:
+        self.head.seek(0)
+        self.head.truncate()
         self.is_refused = False
         self._refuses_assets = refuses_assets
         self._headers: Headers | None = None
 
     def write(self, chunk: bytes) -> int:
-        if not self.chunks and self._refuses_assets and self._is_success():
-            self.is_refused = is_asset_type(media_type(self.headers()), chunk)
+        if not self.chunks and self._refuses_assets:
+            is_asset = is_asset_type(media_type(self.headers()), chunk)
+            self.is_refused = is_asset and self._is_success()
         self.chunks.append(chunk)
         return CURL_WRITEFUNC_ERROR if self.is_refused else len(chunk)
 
     def headers(self) -> Headers:
         if self._headers is None:
-            lines = (line.partition(b":") for line in self._final_head().splitlines()[1:])
-            self._headers = Headers(
-                [(name, value.strip()) for name, colon, value in lines if colon]
-            )
+            self._headers = parse_headers(self._final_head().splitlines()[1:])
         return self._headers
 
     def _is_success(self) -> bool:
@@ -194,22 +204,26 @@ class _Reception:
         return self.head.getvalue().rpartition(b"\nHTTP/")[2]
 
 
-def _plain_setup(request: Request) -> object:
-    """All that the handle of a bare GET depends on but its URL. Setting one up takes long."""
+def _plain_setup(request: Request, hop: Hop) -> object:
+    """All that the handle of a GET depends on but its URL. Setting one up takes long."""
     meta = request.meta
     is_custom = "impersonate_args" in meta or "impersonate_curl_options" in meta
-    if is_custom or request.method != "GET" or request.body or request.headers:
+    if is_custom or request.method != "GET" or request.body:
         return None
-    return request.url[:5], hop_of(request).pin, *map(meta.get, _SETUP_KEYS)
+    headers = request.headers.to_string() if request.headers else None
+    return request.url[:5], hop.pin, headers, *map(meta.get, _SETUP_KEYS)
 
 
 def _response(request: Request, status: int, reception: _Reception) -> Response:
     headers = reception.headers()
     if request.meta.get("proxy"):
         check_proxy_answer(status, headers.get(b"Server") or b"")
-    headers.pop(b"Content-Encoding", None)
+    dict.pop(headers, b"Content-Encoding", None)
     body = b"".join(reception.chunks)
-    response_class = responsetypes.from_args(headers=headers, url=request.url, body=body)
-    return response_class(
-        request.url, status=status, headers=headers, body=body, flags=["impersonate"]
-    )
+    response_class = _class_for(header(headers, b"Content-Type") or "")
+    if response_class is Response:
+        response_class = responsetypes.from_args(headers=headers, url=request.url, body=body)
+    response = response_class(request.url, status=status, body=body, flags=["impersonate"])
+    # Given to the constructor, they would be copied one by one.
+    response.headers = headers
+    return response

@@ -13,9 +13,9 @@ from ada_url import join_url
 from lxml import etree
 
 from noxa import limits
-from noxa.extraction.links import WEB_SCHEMES
 from noxa.extraction.parsing import Element, decode
 from noxa.extraction.source import SitemapFile, Source
+from noxa.extraction.urls import WEB_SCHEMES
 from noxa.page import MapEntry
 
 _BATCH_SIZE = 1000
@@ -31,7 +31,7 @@ _RECORD_TAGS = [
     for name in ("url", "sitemap", "item", "entry")
     for spelling in (name, name.title(), name.upper())
 ]
-_LISTED_URL = re.compile(r"^[ \t]*(https?://\S[^\r\n]*)", re.I | re.M)
+_LISTED_URL = re.compile(rb"^[ \t]*(https?://\S[^\r\n]*)", re.I | re.M)
 _PREAMBLE_BYTES = 65536
 
 
@@ -50,8 +50,9 @@ def read_sitemap(source: Source, max_size: int) -> SitemapFile:
     if root := _ROOT.search(data, 0, _PREAMBLE_BYTES):
         return _read_xml(data[root.start() :], root[1].lower() == b"sitemapindex", base)
     is_markup = data[:_PREAMBLE_BYTES].lstrip().startswith(b"<")
-    lines = () if is_markup else _LISTED_URL.finditer(data.decode())
-    batches = _in_batches(MapEntry(url) for line in lines if (url := _absolute(line[1], base)))
+    lines = () if is_markup else _LISTED_URL.finditer(data)
+    urls = (_absolute(line[1].decode(), base) for line in lines)
+    batches = _in_batches(map(MapEntry, filter(None, urls)))
     if not batches:
         return SitemapFile("It is not a sitemap.", is_something_else=True)
     return SitemapFile(batches=batches)
@@ -128,4 +129,4 @@ def _absolute(listed: str, base: str) -> str | None:
 def _in_batches(entries: Iterable[MapEntry]) -> list[bytes]:
     remaining = iter(entries)
     batches = iter(lambda: list(islice(remaining, _BATCH_SIZE)), [])
-    return [msgspec.msgpack.encode(batch) for batch in batches]
+    return [zlib.compress(msgspec.msgpack.encode(batch), 1) for batch in batches]

@@ -6,7 +6,7 @@ from typing import Any
 
 import msgspec
 
-from noxa.addresses import request_url, split_user_info, with_scheme
+from noxa.addresses import request_url, shown_url
 from noxa.errors import UsageError
 from noxa.options import Options
 
@@ -18,10 +18,9 @@ _DEFINING_OPTIONS = (
 
 
 def definition_of(urls: list[str], options: Options) -> dict[str, Any]:
-    bare = (split_user_info(with_scheme(url))[0] for url in urls)
     has_chunks = options.chunks or options.format == "chunks"
     definition = {name: getattr(options, name) for name in _DEFINING_OPTIONS} | {
-        "urls": sorted({request_url(url) or url for url in bare}),
+        "urls": sorted({request_url(url) or url for url in map(shown_url, urls)}),
         "format": options.format if options.format in ("html", "llm") else None,
         "chunk_size": options.chunk_size if has_chunks else None,
     }

@@ -6,14 +6,9 @@ import sqlite3
 from collections.abc import Iterable
 from enum import IntEnum
 
-from noxa.addresses import (
-    duplicate_key,
-    host_of,
-    origin_of,
-    request_url,
-    split_user_info,
-    with_scheme,
-)
+from msgspec.structs import replace
+
+from noxa.addresses import duplicate_key, host_of, origin_of, request_url, shown_url
 from noxa.frontier.records import Entry, Visit
 from noxa.frontier.scope import Scope
 from noxa.frontier.turns import HostTurns
@@ -75,7 +70,12 @@ class Frontier:
         self._scope = scope
         self._max_depth = max_depth
         self._max_pages = max_pages
-        self._unsettled = 0
+        # The entries that are being visited, by id.
+        self._unsettled: dict[int, Entry] = {}
+        # Visits that were redirected to a site that a start URL may yet lead to, by entry id.
+        self._held: dict[int, Visit] = {}
+        self._held_entries: list[Entry] = []
+        self._first_open_start: int | None = 0
         self._recent_depths: dict[str, int] = {}
         # Pages that a visit has reached, but that are not yet settled.
         self._claimed: set[str] = set()
@@ -91,7 +91,7 @@ class Frontier:
 
     @property
     def is_full(self) -> bool:
-        return self._max_pages is not None and self.pages + self._unsettled >= self._max_pages
+        return self._max_pages is not None and self.pages + len(self._unsettled) >= self._max_pages
 
     @property
     def has_enough(self) -> bool:
@@ -100,7 +100,7 @@ class Frontier:
 
     @property
     def waiting(self) -> int:
-        return self.turns.queued + self._unsettled
+        return self.turns.queued + len(self._unsettled)
 
     @property
     def follows_links(self) -> bool:
@@ -112,7 +112,7 @@ class Frontier:
     def add_named(self, typed_urls: Iterable[str]) -> None:
         """Invalid URLs are queued too, so that each becomes a failed page."""
         for typed in typed_urls:
-            shown = split_user_info(with_scheme(typed))[0]
+            shown = shown_url(typed)
             url = request_url(shown)
             key = duplicate_key(url or shown) if self._scope else None
             self._insert(key, shown, host_of(url) if url else "", 0, named=True, private=True)
@@ -144,14 +144,32 @@ class Frontier:
             "ORDER BY depth, id LIMIT 1",
             (host,),
         ).fetchone()
-        self._unsettled += 1
         self._execute("UPDATE urls SET state = 1 WHERE id = ?", (row_id,))
-        return Entry(row_id, url, host, depth, bool(named), bool(private))
+        entry = self._unsettled[row_id] = Entry(
+            row_id, url, host, depth, bool(named), bool(private)
+        )
+        return entry
 
-    def depth_of(self, entry: Entry) -> int:
-        """A shorter way may have been found while the entry was in flight."""
-        (depth,) = self._execute("SELECT depth FROM urls WHERE id = ?", (entry.id,)).fetchone()
-        return int(depth)
+    def hold(self, entry: Entry, visit: Visit) -> bool:
+        """Set a visit aside if it left a scope that was not final. The entry is queued again later.
+
+        It keeps no turn meanwhile, which a start URL might need.
+        """
+        if not visit.has_left_sites or not (self._is_site(visit.url) or self._has_open_starts()):
+            return False
+        self._held[entry.id] = visit
+        self._held_entries.append(self._unsettled.pop(entry.id))
+        self._requeue_held()
+        return True
+
+    def held_visit(self, entry: Entry) -> Visit | None:
+        """What `hold` was given for an entry, if another visit would end the same way."""
+        visit = self._held.pop(entry.id, None)
+        return visit if visit and not self._is_site(visit.url) else None
+
+    def drop_foreign_links(self, visit: Visit) -> None:
+        if self._scope and visit.links:
+            visit.links = self._scope.same_origin(visit.links, visit.url)
 
     def has_page(self, url: str) -> bool:
         key = duplicate_key(url)
@@ -169,17 +187,21 @@ class Frontier:
 
     def settle(self, entry: Entry, visit: Visit, *, delivered: bool) -> None:
         """Record a visit and queue its links. The caller then releases the host's turn."""
-        self._unsettled -= 1
+        del self._unsettled[entry.id]
         self.pages += delivered
         if not self._scope:
             self._execute("DELETE FROM urls WHERE id = ?", (entry.id,))
             return
-        depth = self.depth_of(entry)
+        depth = entry.depth
         if visit.has_landed:
-            depth = self._land(entry, visit, depth, delivered)
+            depth = self._land(entry, visit, delivered)
         else:
-            self._finish("id", entry.id, State.FAILED, visit)
+            # A job may try it again. Links, though, are only as private as their page.
+            is_private = visit.is_private if visit.links else entry.may_be_private
+            self._finish(entry.id, State.FAILED, replace(visit, is_private=is_private))
         self.add_links(visit.links, depth + 1, visit.is_private)
+        if self._held_entries:
+            self._requeue_held()
 
     def unmapped_sites(self) -> list[tuple[str, bool]]:
         """The origins that start URLs led to, whose sitemaps have not been read."""
@@ -194,9 +216,27 @@ class Frontier:
         self._scope.follow_to(origin_of(url))
         self._execute("INSERT OR IGNORE INTO sites VALUES (?, ?, 0)", (origin_of(url), is_private))
 
-    def _land(self, entry: Entry, visit: Visit, depth: int, delivered: bool) -> int:
+    def _is_site(self, url: str) -> bool:
+        return self._scope is not None and origin_of(url) in self._scope.origins
+
+    def _has_open_starts(self) -> bool:
+        if self._first_open_start is not None:
+            query = "SELECT id FROM urls WHERE id >= ? AND named AND state < 2 ORDER BY id LIMIT 1"
+            row = self._execute(query, (self._first_open_start,)).fetchone()
+            self._first_open_start = row[0] if row else None
+        return self._first_open_start is not None
+
+    def _requeue_held(self) -> None:
+        while self._held_entries and not self._has_open_starts():
+            entry = self._held_entries.pop()
+            query = "UPDATE urls SET state = 0 WHERE id = ? AND state = 1"
+            if self._execute(query, (entry.id,)).rowcount:
+                self.turns.add(entry.host)
+
+    def _land(self, entry: Entry, visit: Visit, delivered: bool) -> int:
         """The page belongs to the row of the URL that the visit ended at. Returns its depth."""
         key = duplicate_key(visit.url)
+        row_id, depth = entry.id, entry.depth
         if visit.url != entry.url:
             self._execute(
                 "UPDATE urls SET state = 4, landed = ? WHERE id = ? AND key != ? AND state != 2",
@@ -204,19 +244,19 @@ class Frontier:
             )
             for moved in self._reach(visit.url, depth, visit.is_private):
                 self.add_links(*moved)
-        query = "SELECT state, host, depth FROM urls WHERE key = ?"
-        state, host, depth = self._execute(query, (key,)).fetchone()
+            query = "SELECT id, state, host, depth FROM urls WHERE key = ?"
+            row_id, state, host, depth = self._execute(query, (key,)).fetchone()
+            if delivered and state == State.QUEUED:
+                self.turns.add(host, -1)
         if delivered:
             self._claimed.discard(key)
-            if state == State.QUEUED:
-                self.turns.add(host, -1)
-            self._finish("key", key, State.DONE, visit)
-        return int(depth)
+            self._finish(row_id, State.DONE, visit)
+        return depth
 
-    def _finish(self, column: str, value: str | int, state: State, visit: Visit) -> None:
+    def _finish(self, row_id: int, state: State, visit: Visit) -> None:
         self._execute(
-            f"UPDATE urls SET state = ?, private = ?, links = ? WHERE {column} = ? AND state != 2",
-            (state, visit.is_private, "\n".join(visit.links), value),
+            "UPDATE urls SET state = ?, private = ?, links = ? WHERE id = ? AND state != 2",
+            (int(state), int(visit.is_private), "\n".join(visit.links), row_id),
         )
 
     def _reach(
@@ -231,9 +271,11 @@ class Frontier:
         )
         if not moved.rowcount:
             return []
-        landed, links, private = self._execute(
-            "SELECT landed, links, private FROM urls WHERE key = ?", (key,)
+        row_id, landed, links, private = self._execute(
+            "SELECT id, landed, links, private FROM urls WHERE key = ?", (key,)
         ).fetchone()
+        if row_id in self._unsettled:
+            self._unsettled[row_id].depth = depth
         if links:
             return [(links.split("\n"), depth + 1, bool(private))]
         return [([landed], depth, bool(private))] if landed else []
@@ -244,7 +286,7 @@ class Frontier:
         inserted = self._execute(
             "INSERT OR IGNORE INTO urls (key, url, host, depth, named, private) "
             "VALUES (?, ?, ?, ?, ?, ?)",
-            (key, url, host, depth, named, private),
+            (key, url, host, depth, int(named), int(private)),
         ).rowcount
         if inserted:
             self.turns.add(host)

@@ -13,11 +13,11 @@ from typing import Any
 import msgspec
 from msgspec.structs import replace
 
-from noxa.addresses import duplicate_key, request_url
+from noxa.addresses import duplicate_key, origin_of, request_url
 from noxa.errors import UsageError
 from noxa.frontier import changes
 from noxa.frontier.definition import check_same, definition_of
-from noxa.frontier.records import GONE_STATUSES, Entry, Known, Visit
+from noxa.frontier.records import GONE_STATUSES, Entry, Known, Visit, may_pass
 from noxa.options import Options
 from noxa.page import Change, Page
 
@@ -48,6 +48,8 @@ class Job:
             self._begin_pass(self._pass + 1)
         elif not self._is_sync and self._pass > 1 and not delivered:
             raise UsageError(f"The job in {options.job} has an unfinished sync; add `sync`.")
+        elif not self.is_replay_only:
+            self._continue_pass()
         self.commit()
 
     @property
@@ -166,6 +168,27 @@ class Job:
         )
         for table in ("urls", "sites", "results", "kept"):
             self._execute(f"DELETE FROM {table}")
+
+    def _continue_pass(self) -> None:
+        """Queue the URLs again whose failure may be over."""
+        failures = self._execute("SELECT rowid, named, page FROM results WHERE change IS NULL")
+        for row, is_named, stored in failures.fetchall():
+            if may_pass(page := _decode_page(stored)):
+                self._execute("DELETE FROM results WHERE rowid = ?", (row,))
+                self._queue_again(page, bool(is_named))
+        if self._value("SELECT 1 FROM urls WHERE state = 0 LIMIT 1"):
+            self._execute("UPDATE job SET delivered = 0")
+
+    def _queue_again(self, failure: Page, is_named: bool) -> None:
+        url = failure.url or ""
+        self._execute(
+            "UPDATE urls SET state = 0, private = private OR named WHERE key = ? AND state = 3",
+            (duplicate_key(request_url(url) or url),),
+        )
+        if is_named and failure.metadata.url:
+            # Whether the site is private shows only once it answers.
+            query = "DELETE FROM sites WHERE origin = ? AND NOT private AND NOT mapped"
+            self._execute(query, (origin_of(failure.metadata.url),))
 
     def _compare(self, entry: Entry, visit: Visit, page: Page) -> Page | None:
         key = duplicate_key(visit.url)

@@ -61,6 +61,8 @@ async def open_store(folder: str) -> AsyncIterator[sqlite3.Connection]:
         try:
             path.mkdir(parents=True, exist_ok=True)
             lock = stack.enter_context((path / "lock").open("ab"))
+        except FileExistsError:
+            raise UsageError(f"Cannot use {folder} as a job folder: it is a file.") from None
         except OSError as error:
             raise UsageError(f"Cannot use {folder} as a job folder: {error.strerror}.") from None
         await _acquire(lock, folder)

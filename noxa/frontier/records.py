@@ -9,6 +9,18 @@ from msgspec import Struct
 from noxa.page import Outcome, Page
 
 GONE_STATUSES = (404, 410)
+TRANSIENT_STATUSES = frozenset({408, 425, 429, 500, 502, 503, 504, 520, 521, 522, 523, 524})
+# Jobs hold errors with these words, and are searched for them.
+ROBOTS_UNREACHABLE = "robots.txt is unreachable"
+
+
+def may_pass(failure: Page) -> bool:
+    """Whether a failure may be over by the next run."""
+    if failure.outcome == "http_error":
+        return failure.http_status in TRANSIENT_STATUSES or (failure.http_status or 0) >= 500
+    if failure.outcome == "disallowed":
+        return ROBOTS_UNREACHABLE in (failure.error or "")
+    return failure.outcome in ("failed", "blocked")
 
 
 class Known(Struct):
@@ -29,6 +41,8 @@ class Entry(Struct):
     is_named: bool = False
     may_be_private: bool = False
     known: Known | None = None
+    # In a cluster, the visit so far, if it was redirected here from another host.
+    begun: Visit | None = None
 
 
 class Visit(Struct):
@@ -46,6 +60,10 @@ class Visit(Struct):
     is_inconclusive: bool = False
     etag: str | None = None
     last_modified: str | None = None
+    # It was not followed to `url`, whose origin was not in the scope.
+    has_left_sites: bool = False
+    # In a cluster, the URLs so far of a visit that must go on in another host's slice.
+    unfinished_trail: list[str] = []
 
     @property
     def has_landed(self) -> bool:
@@ -74,6 +92,7 @@ class Slice(Struct):
     """A few URLs of one host, for a worker on another machine."""
 
     entries: list[Entry]
+    # Those of this host that are in the scope.
     origins: list[str]
     memory: HostMemory
     seed: int

@@ -7,14 +7,14 @@ import re
 from collections.abc import Iterable
 from urllib.parse import unquote
 
-from noxa.addresses import origin_of, request_url, with_https_upgrade, with_scheme
+from noxa.addresses import origin_of, request_url, shown_url, with_https_upgrade
 from noxa.frontier.assets import is_asset_url
 from noxa.options import Options
 
 
 class Scope:
     def __init__(self, named_urls: Iterable[str], options: Options) -> None:
-        urls = filter(None, (request_url(with_scheme(typed)) for typed in named_urls))
+        urls = filter(None, (request_url(shown_url(typed)) for typed in named_urls))
         self._named = {origin for url in urls for origin in with_https_upgrade(origin_of(url))}
         # The named origins, and those that their start URLs redirect to.
         self.origins = set(self._named)

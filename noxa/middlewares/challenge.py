@@ -5,7 +5,7 @@ from __future__ import annotations
 from scrapy import Request
 from scrapy.http import HtmlResponse, Response
 
-from noxa.download.headers import header, media_type
+from noxa.download.headers import header, media_type, names_in
 from noxa.download.hop import FetchError, hop_of
 from noxa.extraction.source import Source, challenge_message
 from noxa.middlewares.base import Middleware
@@ -25,22 +25,22 @@ class ChallengeMiddleware(Middleware):
     """A challenge with a success status is found by extraction, which parses it anyway."""
 
     async def process_response(self, request: Request, response: Response) -> Response:
-        if not hop_of(request).is_service and (reason := await self._challenge(response)):
-            self.count("challenged")
-            content_type = media_type(response.headers)
-            raise FetchError(
-                reason, "blocked", http_status=response.status, content_type=content_type
-            )
-        return response
+        announcements = _ANNOUNCEMENTS.keys() & names_in(response.headers)
+        if (not announcements and response.status < 400) or hop_of(request).is_service:
+            return response
+        if announcements:
+            reason = challenge_message(_ANNOUNCEMENTS[min(announcements)])
+        elif not (reason := await self._challenge_in(response) or ""):
+            return response
+        self.count("challenged")
+        content_type = media_type(response.headers)
+        raise FetchError(reason, "blocked", http_status=response.status, content_type=content_type)
 
-    async def _challenge(self, response: Response) -> str | None:
-        for name, service in _ANNOUNCEMENTS.items():
-            if name in response.headers:
-                return challenge_message(service)
-        is_error_page = response.status >= 400 and isinstance(response, HtmlResponse)
-        if not is_error_page or not 0 < len(response.body) <= _MAX_CHALLENGE_BYTES:
+    async def _challenge_in(self, response: Response) -> str | None:
+        is_html = isinstance(response, HtmlResponse)
+        if not is_html or not 0 < len(response.body) <= _MAX_CHALLENGE_BYTES:
             return None
-        source = Source(response.body, response.url, header(response.headers, "Content-Type"))
+        source = Source(response.body, response.url, header(response.headers, b"Content-Type"))
         try:
             page = (await self.spider.pool.run(FindLinks(source))).page
         except WorkerError:

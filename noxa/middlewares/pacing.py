@@ -56,6 +56,12 @@ class Gate:
     def is_idle(self) -> bool:
         return not (self._active or self._waiting or self._refusals or self.seconds_to_wait > 0)
 
+    def enter_at_once(self) -> bool:
+        if self._waiting or self._active >= int(self._allowed) or self.seconds_to_wait > 0:
+            return False
+        self._start()
+        return True
+
     def enter(self) -> asyncio.Future[None]:
         turn: asyncio.Future[None] = asyncio.get_running_loop().create_future()
         self._waiting.append(turn)
@@ -115,9 +121,12 @@ class Gate:
             elif cause:
                 turn.set_exception(FetchError(f"Not requested: {cause}."))
             else:
-                self._active += 1
-                self._last_start = time.monotonic()
+                self._start()
                 turn.set_result(None)
+
+    def _start(self) -> None:
+        self._active += 1
+        self._last_start = time.monotonic()
 
     def _wake(self) -> None:
         self._timer = None
@@ -145,7 +154,8 @@ class PacingMiddleware(Middleware):
         # A later middleware may have sent the request round again, past our other methods.
         self._release(request)
         gate = self.gate(host_of(request.url))
-        await gate.enter()
+        if not gate.enter_at_once():
+            await gate.enter()
         self._under_way[request] = gate, time.monotonic()
 
     def process_response(self, request: Request, response: Response) -> Response:

@@ -14,13 +14,12 @@ from noxa import limits
 from noxa.addresses import host_of
 from noxa.download.headers import retry_after
 from noxa.download.hop import FetchError, hop_of
+from noxa.frontier.records import TRANSIENT_STATUSES
 from noxa.middlewares.base import Middleware
 from noxa.middlewares.pacing import BUSY_STATUSES
 
 if TYPE_CHECKING:
     from noxa.spiders.base import BaseSpider
-
-TRANSIENT_STATUSES = frozenset({408, 425, 429, 500, 502, 503, 504, 520, 521, 522, 523, 524})
 
 # Attempts and time-outs per URL. A host that has served pages is flaky rather than down, and
 # gets more of both.

@@ -14,7 +14,7 @@ from w3lib.encoding import html_to_unicode
 from noxa import limits
 from noxa.addresses import host_of, origin_of
 from noxa.download.hop import FetchError, Hop, hop_of
-from noxa.frontier.records import RobotsFile
+from noxa.frontier.records import ROBOTS_UNREACHABLE, RobotsFile
 from noxa.middlewares.base import Middleware
 from noxa.middlewares.pacing import PacingMiddleware
 from noxa.spiders.fetching import RedirectError
@@ -114,9 +114,8 @@ class RobotsMiddleware(Middleware):
 
 
 def _text_of(body: bytes) -> str:
-    lines = html_to_unicode("text/plain; charset=utf-8", body[: limits.MAX_ROBOTS_BYTES])[
-        1
-    ].splitlines()
+    _, text = html_to_unicode("text/plain; charset=utf-8", body[: limits.MAX_ROBOTS_BYTES])
+    lines = text.splitlines()
     # Half of a rule would forbid more than the whole.
     return "\n".join(lines[:-1] if len(body) > limits.MAX_ROBOTS_BYTES else lines)
 
@@ -132,7 +131,7 @@ def _after_failure(origin: str, error: FetchError) -> RobotsFile:
 
 def _unreachable(origin: str, cause: str) -> RobotsFile:
     reason = (
-        f"{origin}robots.txt is unreachable, which disallows the whole site; "
+        f"{origin}{ROBOTS_UNREACHABLE}, which disallows the whole site; "
         f"--ignore-robots overrides. {cause}"
     )
     return RobotsFile(time.time() + _RETRY_SECONDS, error=reason)

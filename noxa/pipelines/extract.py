@@ -11,7 +11,7 @@ from noxa.page import Page
 from noxa.pipelines.items import Fetched
 from noxa.pipelines.llm import LlmPipeline
 from noxa.runtime.pool import Pool, Runnable, WorkerError, usable_cores
-from noxa.runtime.tasks import ExtractPage
+from noxa.runtime.tasks import ExtractPage, SealedExtraction
 
 
 class ExtractPipeline:
@@ -38,14 +38,21 @@ class ExtractPipeline:
             await llm.apply(page, item.options)
         return page
 
-    async def extract(self, fetched: Fetched, task: Runnable[Extraction]) -> Extraction:
+    async def extract(
+        self, fetched: Fetched, task: Runnable[Extraction], *, sealed: bool = False
+    ) -> Extraction:
         """noxa's own spiders call this ahead of the other pipelines, since they need the links."""
+        read_as = SealedExtraction if sealed else Extraction
         try:
             extraction = (
-                Extraction(fetched.refusal) if fetched.refusal else await self.pool.run(task)
+                Extraction(fetched.refusal)
+                if fetched.refusal
+                else await self.pool.run(task, read_as=read_as)
             )
         except WorkerError as error:
-            extraction = Extraction(Page.without_content(fetched.source.url, "failed", str(error)))
+            extraction = Extraction(
+                Page.without_content(fetched.source.url, error.outcome, str(error))
+            )
         extraction.page.url = fetched.url
         extraction.page.http_status = fetched.http_status
         return extraction

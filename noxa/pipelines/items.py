@@ -37,7 +37,7 @@ class Fetched:
 
     @classmethod
     def of(cls, url: str, response: Response, options: Options) -> Fetched:
-        content_type = header(response.headers, "Content-Type")
+        content_type = header(response.headers, b"Content-Type")
         source = Source(response.body, split_user_info(response.url)[0], content_type)
         fetched = cls(url, response.status, source, options)
         if not 200 <= response.status < 300:

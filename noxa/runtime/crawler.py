@@ -1,4 +1,4 @@
-"""The crawler process's entry point. It is light, so that a worker starts before Scrapy loads."""
+"""The crawler process's entry point. It is light, so the nursery starts before Scrapy loads."""
 
 from __future__ import annotations
 
@@ -9,24 +9,27 @@ import signal
 import socket
 from contextlib import suppress
 
-from noxa.runtime.spawn import spawn_worker
+from noxa.runtime.nursery import Nursery
 
 _WANTED_OPEN_FILES = 4096
 _GC_THRESHOLD = 20_000
 
 
 def main(descriptor: int) -> None:
-    # Until the server runs there is nothing to save, but the worker must go with us.
+    # Until the server runs there is nothing to save, but the nursery must go with us.
     signal.signal(signal.SIGTERM, lambda *_: os.killpg(0, signal.SIGKILL))
-    first_worker = spawn_worker()
+    nursery = Nursery()
     _allow_many_sockets()
     gc.disable()
-    from noxa.runtime.server import serve
+    from noxa.runtime.lean_imports import lean_imports
+
+    with lean_imports():
+        from noxa.runtime.server import serve
 
     gc.freeze()
     gc.set_threshold(_GC_THRESHOLD)
     gc.enable()
-    serve(socket.socket(fileno=descriptor), first_worker)
+    serve(socket.socket(fileno=descriptor), nursery)
 
 
 def _allow_many_sockets() -> None:

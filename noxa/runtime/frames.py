@@ -27,11 +27,16 @@ class Unpacker:
     def feed(self, data: bytes) -> list[bytearray]:
         buffer = self._buffer
         buffer += data
-        messages = []
+        messages: list[bytearray] = []
         while len(buffer) >= _HEADER_SIZE:
             end = _HEADER_SIZE + int.from_bytes(buffer[:_HEADER_SIZE])
             if len(buffer) < end:
                 break
+            if len(buffer) == end:
+                # Handed over rather than copied, since it may be very large.
+                del buffer[:_HEADER_SIZE]
+                self._buffer = bytearray()
+                return [*messages, buffer]
             messages.append(buffer[_HEADER_SIZE:end])
             del buffer[:end]
         return messages

@@ -13,6 +13,7 @@ from contextlib import suppress
 from noxa.runtime.spawn import spawn
 
 _GRACE_SECONDS = 1.0
+_LAST_SECONDS = 0.1
 
 
 class CrawlerProcess:
@@ -75,16 +76,20 @@ class Child:
         return self._owner != os.getpid() or self._process.poll() is not None
 
     def end(self) -> None:
-        self.control.close()
-        if self.reap():
-            return
-        self._process.terminate()
-        try:
-            self._process.wait(_GRACE_SECONDS)
-        except (subprocess.TimeoutExpired, KeyboardInterrupt):
-            with suppress(ProcessLookupError):
-                os.killpg(self._process.pid, signal.SIGKILL)
-            self._process.wait()
+        with self.control:
+            if self.reap():
+                return
+            self._process.terminate()
+            try:
+                # Its socket tells of its end at once, whereas a `wait` with a limit polls.
+                with suppress(OSError):
+                    self.control.settimeout(_GRACE_SECONDS)
+                    self.control.recv(1)
+                self._process.wait(_LAST_SECONDS)
+            except (subprocess.TimeoutExpired, KeyboardInterrupt):
+                with suppress(ProcessLookupError):
+                    os.killpg(self._process.pid, signal.SIGKILL)
+                self._process.wait()
 
 
 def _end_all(children: list[Child]) -> None:

@@ -26,7 +26,8 @@ class Order(Struct):
 
 
 def make_order(command: Command, targets: str | Iterable[str], options: Options) -> Order:
-    listed = [targets] if isinstance(targets, str) else list(targets)
+    is_one = isinstance(targets, str) or not isinstance(targets, Iterable)
+    listed: list[Any] = [targets] if is_one else list(targets)
     if not all(isinstance(target, str) for target in listed):
         raise UsageError("Give each URL as a string.")
     if command != "scrape" and not any(target.strip() for target in listed):

@@ -11,14 +11,16 @@ import time
 from collections import deque
 from dataclasses import dataclass
 from functools import cache
+from operator import attrgetter
 from typing import Any, Protocol, TypeVar, cast, get_type_hints
 
 import msgspec
 
 from noxa import limits
-from noxa.errors import NoxaError
+from noxa.extraction.source import Unextractable
+from noxa.page import Outcome
 from noxa.runtime.frames import Unpacker, pack
-from noxa.runtime.spawn import Spawned, spawn_worker
+from noxa.runtime.nursery import Nursery
 from noxa.runtime.tasks import Call, Reply, Task
 
 T_co = TypeVar("T_co", covariant=True)
@@ -28,13 +30,14 @@ _MAX_TASKS_PER_WORKER = 4
 # Nothing is queued behind a larger task, which may take long.
 _SMALL_TASK_BYTES = limits.MEGABYTE
 _MAX_FAILED_STARTS = 3
+_load = attrgetter("load")
 
 
 class Runnable(Protocol[T_co]):
     def run(self) -> T_co: ...
 
 
-class WorkerError(NoxaError):
+class WorkerError(Unextractable):
     """A task raised, ran out of time, or lost its worker."""
 
 
@@ -46,9 +49,9 @@ class _Pending:
     seconds: float
     lost_a_worker_at: float = math.inf
 
-    def fail(self, reason: str) -> None:
+    def fail(self, reason: str, outcome: Outcome = "failed") -> None:
         if not self.future.done():
-            self.future.set_exception(WorkerError(reason))
+            self.future.set_exception(WorkerError(outcome, reason))
 
 
 def usable_cores() -> int:
@@ -60,62 +63,72 @@ def usable_cores() -> int:
 class Pool:
     """Starts workers only as tasks wait for them. Callers bound how many tasks they submit."""
 
-    def __init__(self, first_worker: Spawned | None = None) -> None:
+    def __init__(self, nursery: Nursery | None = None) -> None:
         self.size = usable_cores()
         self._waiting: deque[_Pending] = deque()
         self._workers: list[_Worker] = []
-        self._failed_starts = 0
-        if first_worker:
-            self._workers.append(_Worker(self, first_worker))
+        self.failed_starts = 0
+        self._nursery = nursery
+        if nursery:
+            self.grow_to(1)
 
     async def run(
-        self, task: Runnable[T_co], seconds: float = limits.MAX_EXTRACTION_SECONDS
+        self,
+        task: Runnable[T_co],
+        seconds: float = limits.MAX_EXTRACTION_SECONDS,
+        read_as: type[T_co] | None = None,
     ) -> T_co:
         future: asyncio.Future[T_co] = asyncio.get_running_loop().create_future()
         frame = pack(Call(cast(Task, task), seconds))
-        self._waiting.append(_Pending(frame, _reply_decoder(type(task)), future, seconds))
+        decoder = _reply_decoder(type(task), cast(Any, read_as))
+        self._waiting.append(_Pending(frame, decoder, future, seconds))
         self.assign()
         return await future
 
     def grow_to(self, count: int) -> None:
         while len(self._workers) < min(count, self.size):
-            self._workers.append(_Worker(self, spawn_worker()))
+            if self._nursery is None or self._nursery.is_closed:
+                self._nursery = Nursery()
+            self._workers.append(_Worker(self, self._nursery))
 
     def assign(self) -> None:
-        while self._waiting:
-            if self._waiting[0].future.done():
-                self._waiting.popleft()
+        waiting, workers = self._waiting, self._workers
+        while waiting:
+            if waiting[0].future.done():
+                waiting.popleft()
                 continue
-            loads = [worker.load for worker in self._workers]
-            if 0 not in loads:
-                self.grow_to(len(self._waiting) + sum(w.is_ready for w in self._workers))
-            if not loads or min(loads) >= _MAX_TASKS_PER_WORKER:
+            if len(workers) < self.size and all(map(_load, workers)):
+                self.grow_to(len(waiting) + sum(worker.is_ready for worker in workers))
+            worker = min(workers, key=_load)
+            if worker.load >= _MAX_TASKS_PER_WORKER:
                 return
-            self._workers[loads.index(min(loads))].send(self._waiting.popleft())
+            worker.send(waiting.popleft())
 
     def replace(self, worker: _Worker, unstarted: deque[_Pending]) -> None:
         if worker not in self._workers:
             return
         self._workers.remove(worker)
         self._waiting.extendleft(reversed(unstarted))
-        self._failed_starts = 0 if worker.is_ready else self._failed_starts + 1
-        if self._failed_starts >= _MAX_FAILED_STARTS:
+        # Workers that were waiting for one nursery fail together, which is one failure.
+        if not worker.is_ready and worker.nursery is self._nursery:
+            self.failed_starts += 1
+        if self.failed_starts >= _MAX_FAILED_STARTS:
             while self._waiting:
                 self._waiting.pop().fail("No extraction worker could start; -v shows why.")
         self.assign()
 
     def close(self) -> None:
-        workers, self._workers = self._workers, []
-        for worker in workers:
-            worker.kill()
-        for worker in workers:
-            worker.process.wait()
+        self._workers.clear()
+        if self._nursery:
+            self._nursery.close()
 
 
 class _Worker(asyncio.Protocol):
-    def __init__(self, pool: Pool, started: Spawned) -> None:
-        self.process, connection = started
+    def __init__(self, pool: Pool, nursery: Nursery) -> None:
+        self.nursery = nursery
+        self._number, connection = nursery.start_worker()
         self.is_ready = False
+        self.load = _MAX_TASKS_PER_WORKER
         self._started = time.monotonic()
         self._pool = pool
         self._tasks: deque[_Pending] = deque()
@@ -128,19 +141,11 @@ class _Worker(asyncio.Protocol):
             loop.create_unix_connection(lambda: self, sock=connection)
         )
 
-    @property
-    def load(self) -> int:
-        if not self.is_ready or (self._tasks and len(self._tasks[-1].frame) > _SMALL_TASK_BYTES):
-            return _MAX_TASKS_PER_WORKER
-        return len(self._tasks)
-
     def send(self, task: _Pending) -> None:
         assert self._transport
         self._tasks.append(task)
-        self._transport.write(task.frame)
-
-    def kill(self) -> None:
-        self.process.kill()
+        self._transport.write(memoryview(task.frame))
+        self._weigh()
 
     def connection_made(self, transport: asyncio.BaseTransport) -> None:
         self._transport = cast(asyncio.Transport, transport)
@@ -149,12 +154,13 @@ class _Worker(asyncio.Protocol):
         for message in self._unpacker.feed(data):
             if self.is_ready:
                 _resolve(self._tasks.popleft(), message)
-            self.is_ready = True
+            else:
+                self.is_ready, self._pool.failed_starts = True, 0
+            self._weigh()
         self._pool.assign()
 
     def connection_lost(self, exc: Exception | None) -> None:
-        self.kill()
-        status = self.process.wait()
+        status = self.nursery.end_worker(self._number)
         if self._tasks:
             task = self._tasks[0]
             # A death may be none of the task's doing, nor may a second if all were killed at once.
@@ -163,14 +169,18 @@ class _Worker(asyncio.Protocol):
             task.lost_a_worker_at = min(task.lost_a_worker_at, time.monotonic())
         self._pool.replace(self, self._tasks)
 
+    def _weigh(self) -> None:
+        is_blocked = self._tasks and len(self._tasks[-1].frame) > _SMALL_TASK_BYTES
+        self.load = _MAX_TASKS_PER_WORKER if is_blocked else len(self._tasks)
+
 
 def _resolve(task: _Pending, message: bytearray) -> None:
     try:
         reply = task.decoder.decode(message)
     except (msgspec.DecodeError, RecursionError) as error:
-        reply = Reply(None, str(error))
+        reply = Reply.of_fault(error)
     if reply.error is not None:
-        task.fail(f"Extraction failed with an internal error ({reply.error}); please report it.")
+        task.fail(reply.error, reply.outcome)
     elif not task.future.done():
         task.future.set_result(reply.value)
 
@@ -183,6 +193,6 @@ def _cause_of_death(status: int, seconds: float) -> str:
 
 
 @cache
-def _reply_decoder(task_type: Any) -> msgspec.msgpack.Decoder[Reply[Any]]:
+def _reply_decoder(task_type: Any, read_as: Any) -> msgspec.msgpack.Decoder[Reply[Any]]:
     reply: Any = Reply
-    return msgspec.msgpack.Decoder(reply[get_type_hints(task_type.run)["return"]])
+    return msgspec.msgpack.Decoder(reply[read_as or get_type_hints(task_type.run)["return"]])

@@ -16,26 +16,30 @@ from scrapy.utils.misc import load_object
 from scrapy.utils.reactor import install_reactor
 
 from noxa.runtime.frames import READ_SIZE, Unpacker, pack
-from noxa.runtime.messages import Aborted, Accepted, Drained, Event, Order
+from noxa.runtime.messages import Aborted, Accepted, Drained, Event, Order, Result, Withheld
+from noxa.runtime.nursery import Nursery
 from noxa.runtime.pool import Pool
-from noxa.runtime.spawn import Spawned, debugging
+from noxa.runtime.spawn import debugging
+from noxa.spiders.crawl import NoxaSpider
 from noxa.spiders.settings import standalone_settings
 
 logger = logging.getLogger(__name__)
 
-SPIDERS = {
-    "scrape": "noxa.spiders.crawl.NoxaSpider",
-    "crawl": "noxa.spiders.crawl.NoxaSpider",
-    "diff": "noxa.spiders.crawl.NoxaSpider",
+SPIDERS: dict[str, type[NoxaSpider] | str] = {
+    "scrape": NoxaSpider,
+    "crawl": NoxaSpider,
+    "diff": NoxaSpider,
     "map": "noxa.spiders.map.MapSpider",
     "brand": "noxa.spiders.brand.BrandSpider",
     "search": "noxa.spiders.search.SearchSpider",
     "slice": "noxa.spiders.slice.SliceSpider",
 }
 _WIND_DOWN_SECONDS = 0.5
+# Results that follow each other within this time go in one write, which wakes the client once.
+_GATHER_SECONDS = 0.02
 
 
-def serve(control: socket.socket, first_worker: Spawned) -> None:
+def serve(control: socket.socket, nursery: Nursery) -> None:
     if debugging():
         logging.basicConfig(level=logging.DEBUG, format="%(levelname)s %(name)s: %(message)s")
     else:
@@ -43,15 +47,15 @@ def serve(control: socket.socket, first_worker: Spawned) -> None:
     install_reactor("twisted.internet.asyncioreactor.AsyncioSelectorReactor")
     from twisted.internet import reactor
 
-    asyncio.get_event_loop().call_soon(_Server, control, first_worker)
+    asyncio.get_event_loop().call_soon(_Server, control, nursery)
     running: Any = reactor
     running.run(installSignalHandlers=False)
 
 
 class _Server:
-    def __init__(self, control: socket.socket, first_worker: Spawned) -> None:
+    def __init__(self, control: socket.socket, nursery: Nursery) -> None:
         self._control = control
-        self._pool = Pool(first_worker)
+        self._pool = Pool(nursery)
         self._runs: set[asyncio.Task[None]] = set()
         self._accepting = True
         self._loop = asyncio.get_running_loop()
@@ -99,6 +103,7 @@ class _Server:
         except Exception as error:
             logger.exception("The run failed")
             client.post(Aborted(f"Internal error ({type(error).__name__}: {error})."))
+        client.flush()
         writer.close()
         with suppress(ConnectionError):
             await writer.wait_closed()
@@ -118,6 +123,8 @@ class _ClientSink:
         self._reader = reader
         self._writer = writer
         self._acknowledged = asyncio.Event()
+        self._gathered: list[bytearray] = []
+        self._is_gathering = False
 
     async def order(self) -> Order:
         unpacker = Unpacker()
@@ -133,13 +140,29 @@ class _ClientSink:
         await asyncio.shield(crawler.stop_async(mode="fast"))
 
     def post(self, event: Event) -> None:
-        if not self._writer.is_closing():
-            self._writer.write(pack(event))
+        self._gathered.append(pack(event))
+        self.flush()
 
     async def send(self, event: Event) -> None:
-        self.post(event)
+        frame = pack(event)
+        self._gathered.append(frame)
+        if not isinstance(event, Result | Withheld) or len(frame) > READ_SIZE:
+            self.flush()
+        elif not self._is_gathering:
+            self._flush_and_gather()
         # If the client has gone, `stop_when_gone` ends the run.
         with suppress(ConnectionError):
             await self._writer.drain()
         if isinstance(event, Drained):
             await self._acknowledged.wait()
+
+    def flush(self) -> None:
+        if self._gathered and not self._writer.is_closing():
+            self._writer.write(b"".join(self._gathered))
+        self._gathered.clear()
+
+    def _flush_and_gather(self) -> None:
+        self._is_gathering = bool(self._gathered)
+        if self._is_gathering:
+            self.flush()
+            asyncio.get_running_loop().call_later(_GATHER_SECONDS, self._flush_and_gather)

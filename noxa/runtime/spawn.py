@@ -9,8 +9,6 @@ import sys
 
 DEBUG_VARIABLE = "NOXA_DEBUG"
 
-Spawned = tuple["subprocess.Popen[bytes]", socket.socket]
-
 # A fresh interpreter, unlike multiprocessing, never imports or re-runs the user's script.
 _BOOT = (
     "import sys; sys.path.append(sys.argv[2]); from {module} import main; main(int(sys.argv[1]))"
@@ -25,7 +23,7 @@ def debugging() -> bool:
     return os.environ.get(DEBUG_VARIABLE, "") not in ("", "0")
 
 
-def spawn(module: str, *, own_group: bool = False) -> Spawned:
+def spawn(module: str, *, own_group: bool = False) -> tuple[subprocess.Popen[bytes], socket.socket]:
     """Run `main(descriptor)` of `module`, and return the process with our end of its socket."""
     ours, theirs = socket.socketpair()
     with theirs:
@@ -40,10 +38,6 @@ def spawn(module: str, *, own_group: bool = False) -> Spawned:
             start_new_session=own_group,
         )
     return process, ours
-
-
-def spawn_worker() -> Spawned:
-    return spawn("noxa.runtime.worker")
 
 
 def use_one_math_thread() -> None:

@@ -2,12 +2,13 @@
 
 from __future__ import annotations
 
-from typing import Generic, TypeVar
+from typing import Any, Generic, TypeVar
 
-from msgspec import Struct
+from msgspec import Raw, Struct
 
 from noxa.extraction.brand.result import Brand
 from noxa.extraction.source import ContentOptions, Extraction, SitemapFile, Source
+from noxa.page import Outcome, Page
 
 T = TypeVar("T")
 
@@ -21,6 +22,18 @@ class ExtractPage(Struct, tag=True):
         from noxa.extraction.extract import extract
 
         return extract(self.source, self.options, with_links=self.with_links)
+
+
+class _SealedPage(Page):
+    """Its bulk stays as the worker encoded it, and is written out again as it is."""
+
+    content: Raw  # type: ignore[assignment]
+
+
+class SealedExtraction(Extraction):
+    """How to read an Extraction whose Page is only passed on to the client."""
+
+    page: _SealedPage
 
 
 class FindLinks(Struct, tag=True):
@@ -73,6 +86,12 @@ class Call(Struct):
 class Reply(Struct, Generic[T]):
     value: T | None
     error: str | None = None
+    outcome: Outcome = "failed"
+
+    @staticmethod
+    def of_fault(error: Exception) -> Reply[Any]:
+        cause = f"{type(error).__name__}: {error}".encode(errors="replace").decode()
+        return Reply(None, f"Extraction failed with an internal error ({cause}); please report it.")
 
 
 def warm_up() -> None:

@@ -1,4 +1,4 @@
-"""A worker process: it runs extraction tasks one after another."""
+"""The nursery process, and the workers that it forks. Each runs tasks one after another."""
 
 from __future__ import annotations
 
@@ -6,13 +6,18 @@ import gc
 import os
 import signal
 import socket
+import sys
 import threading
 import time
-import traceback
+from collections import deque
+from contextlib import suppress
+from typing import NoReturn
 
 import msgspec
 
+from noxa.extraction.source import Unextractable
 from noxa.runtime.frames import READ_SIZE, Unpacker, pack
+from noxa.runtime.nursery import MESSAGE
 from noxa.runtime.spawn import use_one_math_thread
 from noxa.runtime.tasks import Call, Reply, warm_up
 
@@ -23,15 +28,62 @@ _GC_THRESHOLD = 50_000
 def main(descriptor: int) -> None:
     # In a Scrapy project Ctrl-C reaches the whole group, and Scrapy then finishes its items.
     signal.signal(signal.SIGINT, signal.SIG_IGN)
-    threading.Thread(target=_end_with_parent, args=[os.getppid()], daemon=True).start()
+    # If it were ignored, as a host program may have it, no exit status could be read.
+    signal.signal(signal.SIGCHLD, signal.SIG_DFL)
     use_one_math_thread()
     gc.disable()
     warm_up()
     gc.freeze()
     gc.set_threshold(_GC_THRESHOLD)
     gc.enable()
-    _serve(socket.socket(fileno=descriptor))
+    workers: dict[int, int] = {}
+    signal.signal(signal.SIGTERM, lambda *_: _exit_with(workers))
+    with suppress(ConnectionError):
+        _take_requests(socket.socket(fileno=descriptor), workers)
+    _exit_with(workers)
+
+
+def _take_requests(control: socket.socket, workers: dict[int, int]) -> None:
+    """`workers` holds the process id for each number."""
+    nursery = os.getpid()
+    while True:
+        request, descriptors, _, _ = socket.recv_fds(control, MESSAGE.size, 1)
+        if not request:
+            return
+        (number,) = MESSAGE.unpack(request)
+        if not descriptors:
+            control.sendall(MESSAGE.pack(_end(workers.pop(number)) if number in workers else 1))
+            continue
+        with socket.socket(fileno=descriptors[0]) as pool, suppress(OSError):
+            if process := os.fork():
+                workers[number] = process
+            else:
+                workers.clear()
+                control.close()
+                _work(pool, nursery)
+
+
+def _end(process: int) -> int:
+    os.kill(process, signal.SIGKILL)
+    return os.waitstatus_to_exitcode(os.waitpid(process, 0)[1])
+
+
+def _exit_with(workers: dict[int, int]) -> NoReturn:
+    signal.signal(signal.SIGTERM, signal.SIG_IGN)
+    for process in workers.values():
+        os.kill(process, signal.SIGKILL)
+    for process in workers.values():
+        os.waitpid(process, 0)
     os._exit(0)
+
+
+def _work(pool: socket.socket, nursery: int) -> NoReturn:
+    try:
+        signal.signal(signal.SIGTERM, signal.SIG_DFL)
+        threading.Thread(target=_end_with_parent, args=[nursery], daemon=True).start()
+        _serve(pool)
+    finally:
+        os._exit(1)
 
 
 def _serve(pool: socket.socket) -> None:
@@ -39,8 +91,9 @@ def _serve(pool: socket.socket) -> None:
     unpacker = Unpacker()
     pool.sendall(pack(Reply(None)))
     while data := pool.recv(READ_SIZE):
-        for message in unpacker.feed(data):
-            pool.sendall(_answer(decoder.decode(message)))
+        calls = deque(map(decoder.decode, unpacker.feed(data)))
+        while calls:
+            pool.sendall(_answer(calls.popleft()))
 
 
 def _answer(call: Call) -> bytearray:
@@ -48,11 +101,11 @@ def _answer(call: Call) -> bytearray:
     signal.setitimer(signal.ITIMER_REAL, call.seconds)
     try:
         return pack(Reply(call.task.run()))
+    except Unextractable as refusal:
+        return pack(Reply(None, str(refusal), refusal.outcome))
     except Exception as error:
-        traceback.print_exc()
-        return pack(
-            Reply(None, f"{type(error).__name__}: {error}".encode(errors="replace").decode())
-        )
+        sys.excepthook(*sys.exc_info())
+        return pack(Reply.of_fault(error))
     finally:
         signal.setitimer(signal.ITIMER_REAL, 0)
 

@@ -50,6 +50,8 @@ class BaseSpider(Spider):
         self.sink = sink
         self.shared_pool = pool
         self.is_in_project = pool is None
+        # Whether Pages go straight to the client, with no pipeline or job to read them here.
+        self.only_relays = not (self.is_in_project or self.options.llm.wanted or self.options.job)
         self.fetcher = Fetcher(self)
         # Decides each host's identity under `--browser random`.
         self.seed = order.slice.seed if order.slice else random.getrandbits(32)
@@ -106,6 +108,8 @@ class BaseSpider(Spider):
 
     async def publish(self, page: Page, response: Response | None = None) -> None:
         """Pass a Page through the spider middlewares, the item pipelines and the feeds."""
+        if self.only_relays:
+            return
         # A job stores the Page as it was, whatever a project's pipelines make of it.
         item = deepcopy(page) if self.options.job and self.is_in_project else page
         await self._process(item, response)

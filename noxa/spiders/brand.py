@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import asyncio
 
-from noxa.addresses import request_url, split_user_info, with_scheme
+from noxa.addresses import request_url, shown_url, split_user_info
 from noxa.download.hop import FetchError, Hop
 from noxa.extraction.source import Source
 from noxa.frontier.records import Entry
@@ -17,14 +17,13 @@ from noxa.spiders.visiting import LocalVisitor
 
 # Stylesheets import further ones.
 _MAX_ROUNDS = 4
-_MAX_RESOURCES = 60
 
 
 class BrandSpider(BaseSpider):
     name = "noxa-brand"
 
     async def run(self) -> Finished:
-        url = split_user_info(with_scheme(self.named_urls[0]))[0]
+        url = shown_url(self.named_urls[0])
         entry = Entry(0, url, "", is_named=True, may_be_private=True)
         visit, response = await LocalVisitor(self, links_only=True).visit(entry)
         page = visit.page
@@ -36,7 +35,7 @@ class BrandSpider(BaseSpider):
                 await self.sink.send(Branded(await self.pool.run(AnalyseBrand(source, resources))))
                 return Finished("done")
             except WorkerError as error:
-                page.outcome, page.error = "failed", str(error)
+                page.outcome, page.error = error.outcome, str(error)
         await self.sink.send(Result(page))
         return Finished("the URL failed", named_failures=1)
 
@@ -44,7 +43,6 @@ class BrandSpider(BaseSpider):
         resources: list[Source] = []
         for _ in range(_MAX_ROUNDS):
             wanted = await self.pool.run(FindBrandResources(source, resources))
-            wanted = wanted[: _MAX_RESOURCES - len(resources)]
             if not wanted:
                 break
             fetched = await asyncio.gather(*(self._resource(url, may_be_private) for url in wanted))

@@ -68,12 +68,22 @@ class Crawl:
             self._tasks.create_task(self._process(entry))
 
     async def _process(self, entry: Entry) -> None:
+        await self._visit_and_report(entry)
+        # Only now, so that a reader who is behind holds back the fetching.
+        self._frontier.turns.release(entry.host)
+        self._dispatch()
+
+    async def _visit_and_report(self, entry: Entry) -> None:
         frontier, job = self._frontier, self._job
-        visit, response = await self._visitor.visit(entry)
+        held = frontier.held_visit(entry)
+        visit, response = (held, None) if held else await self._visitor.visit(entry)
+        if frontier.hold(entry, visit):
+            return
+        frontier.drop_foreign_links(visit)
         is_first = frontier.claim(visit)
         page = visit.page if is_first else None
         if page:
-            page.depth = frontier.depth_of(entry)
+            page.depth = entry.depth
         if job and is_first:
             page = job.review(entry, visit)
         if page:
@@ -91,9 +101,6 @@ class Crawl:
         del visit, response
         if is_first:
             await self._report(page, entry.is_named)
-        # Only now, so that a reader who is behind holds back the fetching.
-        frontier.turns.release(entry.host)
-        self._dispatch()
 
     async def _publish(self, page: Page, response: Response | None) -> None:
         if page.change or not self._is_sync:
@@ -135,4 +142,5 @@ class Crawl:
                 job.note_gap()
         if not reader.has_entries and not reader.has_failed:
             self._spider.notice(f"{origin} has no sitemap, so only its links are followed.")
-        self._frontier.mark_mapped(origin)
+        if not reader.has_failed:
+            self._frontier.mark_mapped(origin)

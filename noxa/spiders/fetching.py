@@ -3,11 +3,10 @@
 from __future__ import annotations
 
 import logging
-from collections.abc import Callable
+from collections.abc import Awaitable, Callable
 from dataclasses import dataclass
-from string import punctuation
+from functools import cached_property
 from typing import TYPE_CHECKING, Any
-from urllib.parse import quote
 
 from ada_url import join_url
 from scrapy import Request
@@ -17,6 +16,8 @@ from scrapy.http.request import NO_CALLBACK
 
 from noxa import limits
 from noxa.addresses import has_scheme, host_of, is_same_page, request_url
+from noxa.download.direct import DirectDownloader
+from noxa.download.headers import escape_bytes
 from noxa.download.hop import META_KEY, FetchError, Hop
 from noxa.frontier.records import Known
 
@@ -44,7 +45,7 @@ class Reply:
 class Trail:
     """The URLs that one fetch has been sent through."""
 
-    def __init__(self, url: str, hop: Hop, check: Callable[[str], None] | None = None) -> None:
+    def __init__(self, url: str, hop: Hop, check: Callable[[str], None] = lambda url: None) -> None:
         self.urls = [url]
         self.hop = hop
         self.is_detour = False
@@ -61,8 +62,7 @@ class Trail:
             raise RedirectError(f"It redirects in a loop, through {target}.")
         self.urls.append(target)
         self.hop = self.hop.next(may_be_private=self.hop.is_private)
-        if self._check:
-            self._check(target)
+        self._check(target)
 
 
 class Fetcher:
@@ -78,11 +78,11 @@ class Fetcher:
         while True:
             headers = _conditions(known) if known and is_same_page(trail.url, known.url) else None
             response = await self.download(trail.url, trail.hop, headers=headers)
-            location = response.headers.get(b"Location")
-            if response.status not in _REDIRECT_STATUSES or not location:
+            location = response.status in _REDIRECT_STATUSES and response.headers.get(b"Location")
+            if not location:
                 return response
-            trail.go_to(_redirect_target(trail.url, location, response.status))
             trail.is_detour |= response.status in _TEMPORARY_STATUSES
+            trail.go_to(_redirect_target(trail.url, location, response.status))
 
     async def download(self, url: str, hop: Hop, **arguments: Any) -> Response:
         meta: dict[str, Any] = {META_KEY: hop, "verbatim_url": True, "download_slot": host_of(url)}
@@ -99,20 +99,12 @@ class Fetcher:
             logger.debug("The download of %s failed", url, exc_info=True)
             raise FetchError(f"The download failed ({type(error).__name__}: {error}).") from None
 
-    async def _send(self, request: Request) -> Response:
-        engine = self._spider.crawler.engine
+    @cached_property
+    def _send(self) -> Callable[[Request], Awaitable[Response]]:
+        crawler = self._spider.crawler
         if self._spider.is_in_project:
-            return await engine.download_async(request)
-        # The engine's slots and signals serve a project's delays and extensions. Without those
-        # they only cost: a quarter of this process's time.
-        middlewares, handlers = engine.downloader.middleware, engine.downloader.handlers
-        result: Request | Response = request
-        while isinstance(result, Request):
-            request = result
-            result = await middlewares.download_async(handlers.download_request_async, request)
-        result.request = request
-        logger.debug("%s %s", result.status, request.url)
-        return result
+            return crawler.engine.download_async
+        return DirectDownloader(crawler).download
 
 
 def checked_url(named: str) -> str:
@@ -124,14 +116,14 @@ def checked_url(named: str) -> str:
     raise FetchError("This is not a valid URL.")
 
 
-def _conditions(known: Known) -> dict[str, str]:
+def _conditions(known: Known) -> dict[str, bytes]:
     conditions = {"If-None-Match": known.etag, "If-Modified-Since": known.last_modified}
-    return {name: value for name, value in conditions.items() if value}
+    return {name: value.encode("latin-1") for name, value in conditions.items() if value}
 
 
 def _redirect_target(url: str, location: bytes, status: int) -> str:
     try:
-        target = request_url(join_url(url, quote(location, safe=punctuation)))
+        target = request_url(join_url(url, escape_bytes(location)))
     except ValueError:
         target = None
     if target is None:

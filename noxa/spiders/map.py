@@ -6,7 +6,7 @@ import re
 import sqlite3
 from contextlib import aclosing, closing
 
-from noxa.addresses import duplicate_key, origin_of, split_user_info, with_scheme
+from noxa.addresses import duplicate_key, origin_of, shown_url
 from noxa.download.hop import FetchError, Hop
 from noxa.frontier.frontier import SCHEMA, Frontier, temporary_database
 from noxa.frontier.scope import Scope
@@ -30,7 +30,7 @@ class MapSpider(BaseSpider):
     _listed = 0
 
     async def run(self) -> Finished:
-        named = split_user_info(with_scheme(self.named_urls[0]))[0]
+        named = shown_url(self.named_urls[0])
         self._scope = Scope([named], self.options)
         try:
             url = checked_url(named)

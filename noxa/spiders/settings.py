@@ -41,8 +41,8 @@ _DEFAULTS = {
 def standalone_settings() -> Settings:
     """Only what noxa's own process needs: Scrapy's other components cost time on every page."""
     settings = Settings({"LOG_VERSIONS": [], "LOG_FORMATTER": "noxa.spiders.log.QuietFormatter"})
-    for components in ("EXTENSIONS", "SPIDER_MIDDLEWARES", "DOWNLOADER_MIDDLEWARES"):
-        settings[f"{components}_BASE"].clear()
+    for kind in ("EXTENSIONS", "SPIDER_MIDDLEWARES", "DOWNLOADER_MIDDLEWARES", "DOWNLOAD_HANDLERS"):
+        settings[f"{kind}_BASE"].clear()
     return settings
 
 

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import asyncio
+import zlib
 from collections import deque
 from collections.abc import AsyncGenerator, Iterable
 from typing import TYPE_CHECKING, NamedTuple
@@ -14,8 +15,7 @@ from noxa import limits
 from noxa.addresses import duplicate_key, host_of, request_url
 from noxa.download.hop import FetchError, Hop
 from noxa.extraction.source import SitemapFile
-from noxa.frontier.records import GONE_STATUSES
-from noxa.middlewares.retry import TRANSIENT_STATUSES
+from noxa.frontier.records import GONE_STATUSES, TRANSIENT_STATUSES
 from noxa.middlewares.robots import RobotsMiddleware
 from noxa.page import MapEntry
 from noxa.pipelines.items import Fetched
@@ -75,7 +75,7 @@ class SitemapReader:
                 while self._pending and len(reading) < _READ_AHEAD:
                     reading.append(asyncio.create_task(self._read(self._pending.popleft())))
                 for batch in (await reading.popleft()).batches:
-                    yield self._of_this_site(_decode_batch(batch))
+                    yield self._of_this_site(_decode_batch(zlib.decompress(batch)))
         finally:
             for task in reading:
                 task.cancel()

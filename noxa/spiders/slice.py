@@ -36,9 +36,9 @@ class SliceSpider(BaseSpider):
         robots.restore(work.memory.robots)
         cookies.restore(work.memory.cookies)
         live_hosts.update([host] if work.memory.has_answered else [])
-        scope = Scope(self.named_urls, self.options)
+        scope = Scope([], self.options)
         scope.origins.update(work.origins)
-        visitor, entries = LocalVisitor(self, scope), deque(work.entries)
+        visitor, entries = LocalVisitor(self, scope, stays_on_host=True), deque(work.entries)
         visits: dict[int, Visit] = {}
         deadline = time.monotonic() + _SLICE_SECONDS
 

@@ -3,20 +3,21 @@
 from __future__ import annotations
 
 from collections.abc import Callable
+from functools import partial
 from typing import TYPE_CHECKING, Protocol
 
 from msgspec.structs import replace
 from scrapy.http import Response
 
-from noxa.addresses import is_same_page, origin_of, request_url
-from noxa.download.headers import header
+from noxa.addresses import host_of, is_same_page, origin_of, request_url
+from noxa.download.headers import escape_bytes, header
 from noxa.download.hop import FetchError, Hop
+from noxa.extraction.links import refresh_url
 from noxa.extraction.source import Extraction
+from noxa.extraction.urls import UrlResolver
 from noxa.frontier.assets import is_asset_url
-from noxa.frontier.records import Entry, Visit
+from noxa.frontier.records import Entry, Visit, may_pass
 from noxa.frontier.scope import Scope
-from noxa.middlewares.retry import TRANSIENT_STATUSES
-from noxa.page import Page
 from noxa.pipelines.items import Fetched
 from noxa.runtime.tasks import ExtractPage, FindLinks
 from noxa.spiders.fetching import RedirectError, Trail, checked_url
@@ -39,6 +40,16 @@ class _AlreadyHave(Exception):
     pass
 
 
+class _OtherHost(Exception):
+    pass
+
+
+class _OutOfScope(FetchError):
+    def __init__(self, url: str, *, is_other_site: bool = False) -> None:
+        super().__init__(f"It redirects out of the crawl's scope, to {url}.", "disallowed")
+        self.is_other_site = is_other_site
+
+
 class LocalVisitor:
     """Visits from this machine. With a scope it is crawling: robots.txt and the scope apply."""
 
@@ -49,11 +60,13 @@ class LocalVisitor:
         has_page: Callable[[str], bool] = lambda url: False,
         *,
         links_only: bool = False,
+        stays_on_host: bool = False,
     ) -> None:
         self._spider = spider
         self._scope = scope
         self._has_page = has_page
         self._links_only = links_only
+        self._stays_on_host = stays_on_host
         self._content = spider.options.content
         self._obeys_robots = scope is not None and not spider.options.ignore_robots
 
@@ -67,22 +80,22 @@ class LocalVisitor:
         return visit, response
 
     async def _attempt(self, entry: Entry, hop: Hop) -> Visited:
-        is_bounded = self._scope and not entry.is_named
-        trail = Trail(entry.url, hop, self._check_redirect if is_bounded else None)
+        trail = Trail(entry.url, hop, partial(self._check_redirect, entry))
         try:
-            if entry.is_named:
+            if entry.begun:
+                trail.urls, trail.is_detour = [*entry.begun.unfinished_trail], entry.begun.is_detour
+                self._check_redirect(entry, trail.url)
+            elif entry.is_named:
                 trail.urls[0] = checked_url(entry.url)
             return await self._read(entry, trail)
         except _AlreadyHave:
             return Visit(trail.url, None, is_private=trail.hop.may_be_private), None
+        except _OtherHost:
+            visit = Visit(trail.url, None, [], trail.hop.may_be_private, trail.is_detour)
+            visit.unfinished_trail = trail.urls
+            return visit, None
         except FetchError as error:
-            page = error.as_page(entry.url)
-            page.metadata.url = request_url(trail.url)
-            is_inconclusive = error.kind == "robots" or (
-                _is_inconclusive(page) and not isinstance(error, RedirectError)
-            )
-            is_private = trail.hop.is_private and trail.hop.may_be_private
-            return Visit(trail.url, page, [], is_private, is_inconclusive=is_inconclusive), None
+            return _failed_visit(entry, trail, error), None
 
     async def _read(self, entry: Entry, trail: Trail) -> Visited:
         while True:
@@ -94,16 +107,16 @@ class LocalVisitor:
                 if response.status == 304:
                     return visit, None
             if self._scope and not entry.is_named and not self._scope.allows_path(trail.url):
-                raise _out_of_scope(trail.url)
+                raise _OutOfScope(trail.url)
             extraction = await self._extract(entry, visit.url, response)
-            if (target := _moved_to(extraction, trail.url)) is None:
+            if (target := _moved_to(extraction, response, trail.url)) is None:
                 break
             trail.go_to(target)
-        visit.page, visit.is_inconclusive = extraction.page, _is_inconclusive(extraction.page)
+        visit.page, visit.is_inconclusive = extraction.page, may_pass(extraction.page)
         if self._scope:
-            visit.links = self._scope.same_origin(extraction.links, visit.url)
-            visit.etag = header(response.headers, "ETag")
-            visit.last_modified = header(response.headers, "Last-Modified")
+            visit.links = extraction.links
+            visit.etag = header(response.headers, b"Etag")
+            visit.last_modified = header(response.headers, b"Last-Modified")
         return visit, response
 
     async def _extract(self, entry: Entry, url: str, response: Response) -> Extraction:
@@ -112,34 +125,49 @@ class LocalVisitor:
         if self._links_only:
             return await self._spider.extractor.extract(fetched, FindLinks(source))
         task = ExtractPage(source, self._content, with_links=self._scope is not None)
-        return await self._spider.extractor.extract(fetched, task)
+        return await self._spider.extractor.extract(fetched, task, sealed=self._spider.only_relays)
 
-    def _check_redirect(self, url: str) -> None:
-        assert self._scope
+    def _check_redirect(self, entry: Entry, url: str) -> None:
+        if self._stays_on_host and host_of(url) != entry.host:
+            raise _OtherHost
+        if not self._scope or entry.is_named:
+            return
         # A path that is merely not included may be passed through, as to get a cookie.
-        if origin_of(url) not in self._scope.origins or self._scope.excludes(url):
-            raise _out_of_scope(url)
+        if self._scope.excludes(url):
+            raise _OutOfScope(url)
+        if origin_of(url) not in self._scope.origins:
+            raise _OutOfScope(url, is_other_site=True)
         if is_asset_url(url):
             raise FetchError(f"It redirects to an asset, {url}.", "unsupported")
         if self._has_page(url):
             raise _AlreadyHave
 
 
-def _out_of_scope(url: str) -> FetchError:
-    return FetchError(f"It redirects out of the crawl's scope, to {url}.", "disallowed")
+def _failed_visit(entry: Entry, trail: Trail, error: FetchError) -> Visit:
+    page = error.as_page(entry.url)
+    page.metadata.url = request_url(trail.url)
+    return Visit(
+        trail.url,
+        page,
+        is_private=trail.hop.is_private and trail.hop.may_be_private,
+        is_inconclusive=error.kind == "robots"
+        or (may_pass(page) and not isinstance(error, RedirectError)),
+        has_left_sites=isinstance(error, _OutOfScope) and error.is_other_site,
+    )
 
 
-def _moved_to(extraction: Extraction, url: str) -> str | None:
+def _moved_to(extraction: Extraction, response: Response, url: str) -> str | None:
     page = extraction.page
-    if not extraction.refresh or page.outcome == "blocked":
+    refresh = _refresh_header(response) or extraction.refresh
+    if not refresh or page.outcome in ("blocked", "http_error"):
         return None
-    target = request_url(extraction.refresh)
+    target = request_url(refresh)
     if not target or is_same_page(target, url) or (page.ok and is_asset_url(target)):
         return None
     return target if page.metadata.word_count <= _MAX_SIGNPOST_WORDS else None
 
 
-def _is_inconclusive(page: Page) -> bool:
-    if page.outcome == "http_error":
-        return page.http_status in TRANSIENT_STATUSES or (page.http_status or 0) >= 500
-    return page.outcome in ("failed", "blocked")
+def _refresh_header(response: Response) -> str | None:
+    if not (value := header(response.headers, b"Refresh")):
+        return None
+    return refresh_url(escape_bytes(value.encode("latin-1")), UrlResolver(response.url))

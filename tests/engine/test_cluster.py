@@ -1,4 +1,7 @@
+import base64
+import re
 import shutil
+import signal
 import subprocess
 from collections import Counter
 from itertools import pairwise
@@ -8,19 +11,25 @@ import redis
 
 import noxa
 from noxa.cluster import dispatcher
-from tests.processes import descendants, kill_all, run_noxa, start_noxa
+from tests.processes import descendants, is_alive, kill_all, run_noxa, start_noxa
 from tests.servers import free_port, html, redirect, reply, wait_for_port, wait_until
 
 pytestmark = pytest.mark.skipif(not shutil.which("redis-server"), reason="Redis is not installed")
 
 
 @pytest.fixture
-def broker(tmp_path):
+def broker(redis_server):
+    return redis_server.url
+
+
+@pytest.fixture
+def redis_server(tmp_path):
     port = free_port()
     command = ["redis-server", "--bind", "127.0.0.1", "--port", str(port), "--save", ""]
     server = subprocess.Popen(command, cwd=tmp_path, stdout=subprocess.DEVNULL)
     wait_for_port(port)
-    yield f"redis://127.0.0.1:{port}/0"
+    server.url = f"redis://127.0.0.1:{port}/0"
+    yield server
     server.kill()
     server.wait()
 
@@ -73,6 +82,43 @@ def test_the_rules_of_a_local_run_hold_across_workers(
     assert [site.seen[-1].headers[name] for name in ("Cookie", "X-Key")] == ["id=1", "k"]
     assert not other.seen
     assert {p.url: p for p in remote} == {p.url: p for p in noxa.crawl(site.url(), **options)}
+
+
+def test_starts_that_redirect_to_one_host_keep_its_pace(make_site, broker, start_worker, tmp_path):
+    target, *starts = (make_site() for _ in range(5))
+    for number, start in enumerate(starts):
+        start["/"] = redirect(target.url(f"/{number}"), Set_Cookie=f"from{number}=1")
+        target[f"/{number}"] = html()
+    start_worker()
+    urls = [start.url().replace("//", f"//user{n}:pw@") for n, start in enumerate(starts)]
+    with redis.Redis.from_url(broker).monitor() as monitor:
+        pages = list(noxa.crawl(urls, job=tmp_path / "job", broker=broker, delay=300))
+        commands = (command["command"] for command in monitor.listen())
+        first_task = next(command for command in commands if "visit_slice" in command)
+    assert base64.b64decode(re.search(r'"body": "(.*?)"', first_task)[1]).count(b":pw@") == 1
+    assert sorted(page.url for page in pages if page.ok) == sorted(s.url() for s in starts)
+    assert min(b.time - a.time for a, b in pairwise(target.seen)) > 0.2
+    assert len(target.requests("/robots.txt")) == 1
+    for number, start in enumerate(starts):
+        (arrival,) = target.requests(f"/{number}")
+        assert f"from{number}=1" in arrival.headers["Cookie"]
+        assert "Authorization" in start.seen[-1].headers
+        assert "Authorization" not in arrival.headers
+
+
+def test_a_worker_ends_on_sigterm_when_redis_has_stopped_answering(
+    site, redis_server, start_worker, tmp_path
+):
+    site["/"] = reply(html(), wait=1)
+    worker = start_worker()
+    crawl = start_noxa("crawl", site.url(), "--job", tmp_path / "job", "--broker", redis_server.url)
+    wait_until(lambda: site.requests("/"))
+    everyone = [worker, *descendants(worker)]
+    redis_server.send_signal(signal.SIGSTOP)
+    worker.terminate()
+    crawl.terminate()
+    crawl.communicate()
+    wait_until(lambda: not any(map(is_alive, everyone)))
 
 
 def test_many_slow_slices_are_waited_for_and_not_repeated(

@@ -164,6 +164,44 @@ def test_path_globs(site, options, expected):
     assert set(by_path(site, noxa.crawl(site.url(), **options))) == {"/", *expected}
 
 
+@pytest.mark.parametrize("wait", [0, 0.5])
+def test_a_redirect_to_where_another_start_leads_is_in_scope_in_any_order(make_site, wait):
+    first, second, landed, foreign = (make_site() for _ in range(4))
+    first["/"] = reply(html(links=["/in", "/out"]), wait=0.5 - wait)
+    first["/in"], first["/out"] = redirect(landed.url("/page")), redirect(foreign.url())
+    second["/"] = redirect(landed.url(), wait=wait)
+    landed["/"] = landed["/page"] = html()
+    pages = [(page.url, page.outcome) for page in noxa.crawl([first.url(), second.url()])]
+    expected = dict.fromkeys([first.url(), first.url("/in"), second.url()], "ok")
+    assert sorted(pages) == sorted((expected | {first.url("/out"): "disallowed"}).items())
+    assert len(first.requests("/out")) == 1
+    assert not foreign.seen
+
+
+@pytest.mark.parametrize(
+    ("body", "refresh", "landed"),
+    [
+        ("", "0; url=/new", "/new"),
+        (html("Moved."), "3;URL='new'", "/new"),
+        (html("Moved."), "0; url=/caf\xc3\xa9", "/caf%C3%A9"),
+        (html("It times out."), "600; url=/new", "/"),
+        (html("It reloads."), "5", "/"),
+        (html("Long text. " * 200), "0; url=/new", "/"),
+    ],
+    ids=range(6),
+)
+def test_a_refresh_header_counts_as_a_meta_refresh_does(site, body, refresh, landed):
+    site["/"], site.fallback = reply(body, refresh=refresh), html()
+    assert noxa.scrape(site.url()).metadata.url == site.url(landed)
+
+
+@pytest.mark.parametrize("slashes", ["", "/", "///", "\\\\"])
+def test_the_slashes_after_the_scheme_are_mended_as_a_browser_does(site, slashes):
+    site["/"] = html()
+    page = noxa.scrape(site.url().replace("//", f"{slashes}user:secret@"))
+    assert (page.url, page.outcome) == (site.url(), "ok")
+
+
 def test_several_start_urls(make_site):
     first, second = make_site(), make_site()
     expected = first.add_tree(6) | second.add_tree(6)

@@ -1,5 +1,7 @@
 from base64 import b64encode
 
+import pytest
+
 import noxa
 from tests.processes import run_noxa
 from tests.servers import html, redirect, reply
@@ -49,3 +51,38 @@ def test_a_password_with_a_slash_is_not_shown_but_a_path_with_an_at_sign_stays(s
     site.fallback = html()
     assert noxa.scrape(site.url().replace("//", "//bob:se/cret@")).url == site.url()
     assert noxa.scrape(site.url("/@bob")).url == site.url("/@bob")
+
+
+@pytest.mark.parametrize("value", ["caf\xe9", "voil\xc3\xa0", "\xff\x85"])
+def test_cookies_and_validators_go_back_byte_for_byte(site, tmp_path, value):
+    """The test server reads and writes headers as Latin-1."""
+    site["/"] = reply(html(links=["/next"]), Set_Cookie=f"id={value}; Path=/", ETag=f'"{value}"')
+    site["/next"] = html()
+    for _ in range(2):
+        list(noxa.crawl(site.url(), job=tmp_path, sync=True, cookies={"own": "1"}))
+    assert site.requests("/next")[0].headers.get_all("Cookie") == [f"own=1; id={value}"]
+    assert site.requests("/")[1].headers["If-None-Match"] == f'"{value}"'
+
+
+@pytest.mark.parametrize(
+    ("name", "domain", "expected"),
+    [
+        ("localhost", "localhost", "id=1"),
+        ("localhost", ".LocalHost", "id=1"),
+        ("127.0.0.1", "127.0.0.1", "id=1"),
+        ("app.localhost", "app.localhost", "id=1"),
+        ("localhost", "localhost.test", None),
+    ],
+)
+def test_a_cookie_may_name_its_own_host_as_its_domain(make_site, name, domain, expected):
+    site = make_site(name=name)
+    site["/"] = redirect("/in", set_cookie=f"id=1; Domain={domain}; Path=/")
+    site["/in"] = redirect("/out", Set_Cookie=f"id=; Max-Age=0; domain={domain}")
+    site["/out"] = html()
+    assert noxa.scrape(site.url()).ok
+    assert [seen.headers["Cookie"] for seen in site.seen] == [None, expected, None]
+
+
+def test_a_proxy_login_may_be_given_as_a_header(site):
+    site["/"] = html()
+    assert noxa.scrape(site.url(), headers={"Proxy-Authorization": "Basic dTpw"}).ok

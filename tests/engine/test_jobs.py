@@ -4,13 +4,14 @@ import shutil
 import sqlite3
 from collections import Counter
 from contextlib import closing
+from functools import partial
 from pathlib import Path
 
 import pytest
 
 import noxa
 from tests.processes import descendants, is_alive, json_lines, kill_all, run_noxa, start_noxa
-from tests.servers import html, stall, wait_until
+from tests.servers import html, redirect, reply, reset, stall, wait_until
 
 FIXTURES = Path(__file__).parents[1] / "fixtures" / "jobs"
 # Each host has at most this many visits in flight with two workers.
@@ -65,6 +66,33 @@ def test_a_finished_job_replays_without_fetching(site, tmp_path):
     assert {page.url: page for page in again} == first
     assert len(again) == 10
     assert not site.seen
+
+
+@pytest.mark.parametrize(
+    ("outage", "limit"), [(reset, None), (reply(status=503, Retry_After="999"), 3)]
+)
+def test_a_rerun_tries_passing_failures_again(site, tmp_path, outage, limit):
+    site["/"], site["/down"] = html(links=["/down", "/gone", "/last"]), redirect("/target")
+    site["/target"], site["/behind"], site["/last"] = outage, html(), html()
+    assert sum(not page.ok for page in noxa.crawl(site.url(), job=tmp_path, max_pages=limit)) == 2
+    site["/target"] = html(links=["/behind"])
+    site.seen.clear()
+    pages = [(page.url, page.ok) for page in noxa.crawl(site.url(), job=tmp_path)]
+    paths = ["/", "/behind", "/down", "/gone", "/last"]
+    assert sorted(pages) == [(site.url(path), path != "/gone") for path in paths]
+    assert set(site.paths) - {"/last"} == {"/down", "/target", "/behind"}
+
+
+def test_a_rerun_tries_a_site_and_a_sitemap_that_were_down_again(site, make_site, tmp_path):
+    other = make_site()
+    down = reply(status=500, Retry_After="999")
+    site["/"] = site["/listed"] = other["/"] = html()
+    site["/sitemap.xml"] = other["/robots.txt"] = down
+    crawl = partial(noxa.crawl, [site.url(), other.url()], job=tmp_path, sitemap=True)
+    assert sorted(page.outcome for page in crawl()) == ["disallowed", "ok"]
+    site["/sitemap.xml"] = f"<urlset><url><loc>{site.url('/listed')}</loc></url></urlset>"
+    del other.routes["/robots.txt"]
+    assert [page.outcome for page in crawl()] == ["ok"] * 3
 
 
 def test_a_job_that_got_nothing_starts_over(site, tmp_path):

@@ -1,11 +1,16 @@
 import asyncio
+import shutil
+import sys
 
+import psutil
 import pytest
 
+import noxa
 from noxa.extraction.source import ContentOptions, Source
 from noxa.runtime.pool import Pool, WorkerError
 from noxa.runtime.tasks import ExtractPage
-from tests.servers import html
+from tests.processes import is_alive, kill_all
+from tests.servers import html, reply
 
 
 def task(text):
@@ -27,19 +32,56 @@ def with_pool(scenario):
 @pytest.mark.parametrize("deaths", [1, 2])
 def test_a_dead_worker_is_replaced_and_costs_at_most_its_page(deaths):
     async def scenario(pool):
-        killed = []
+        killed, others = [], set(psutil.Process().children())
         texts = ["<p>long</p>" * 100_000, *(f"page {number}" for number in range(5))]
         runs = [asyncio.create_task(pool.run(task(text))) for text in texts]
         for _ in range(deaths):
             while not (busy := [w for w in pool._workers if w.is_ready and w not in killed]):
                 await asyncio.sleep(0.005)
-            busy[0].kill()
+            (nursery,) = set(psutil.Process().children()) - others
+            kill_all(nursery.children())
             killed.append(busy[0])
         return await asyncio.gather(*runs, return_exceptions=True)
 
-    first, *others = with_pool(scenario)
+    first, *rest = with_pool(scenario)
     assert first.page.ok if deaths == 1 else "worker died twice" in str(first)
-    assert [e.page.content.plain_text[-6:] for e in others] == [f"page {n}" for n in range(5)]
+    assert [e.page.content.plain_text[-6:] for e in rest] == [f"page {n}" for n in range(5)]
+
+
+def test_the_pool_outlives_its_nursery_and_leaves_no_process():
+    async def scenario(pool):
+        pool.size, others = 4, set(psutil.Process().children(recursive=True))
+        everyone = set()
+        for _ in range(4):
+            done = await asyncio.gather(*(pool.run(task("Text.")) for _ in range(20)))
+            assert all(extraction.page.ok for extraction in done)
+            kill_all(everyone := set(psutil.Process().children(recursive=True)) - others)
+        await pool.run(task("Text."))
+        return everyone | set(psutil.Process().children(recursive=True)) - others
+
+    assert not any(map(is_alive, with_pool(scenario)))
+
+
+def test_workers_that_cannot_start_fail_their_tasks(monkeypatch):
+    monkeypatch.setattr(sys, "executable", shutil.which("false"))
+
+    async def scenario(pool):
+        with pytest.raises(WorkerError, match="No extraction worker could start"):
+            await pool.run(task("Text."))
+
+    with_pool(scenario)
+
+
+def test_the_crawler_process_loads_no_parser_and_no_second_tls_library(site):
+    site["/"] = reply(html(), Refresh="0; url=/next")
+    site["/next"] = html()
+    others = set(psutil.Process().children())
+    with noxa.Client() as client:
+        assert [page.ok for page in client.crawl(site.url())] == [True]
+        (crawler,) = set(psutil.Process().children()) - others
+        libraries = " ".join(part.path for part in crawler.memory_maps())
+    assert "curl_cffi" in libraries
+    assert [name for name in ("lxml", "numpy", "cryptography") if name in libraries] == []
 
 
 def test_a_task_that_overruns_is_ended():
@@ -49,3 +91,10 @@ def test_a_task_that_overruns_is_ended():
         return await pool.run(task("next"))
 
     assert with_pool(scenario).page.ok
+
+
+def test_a_task_that_refuses_its_input_gives_its_own_reason(site):
+    site["/"] = reply("a,b\n1,2\n", content_type="text/csv")
+    with pytest.raises(noxa.PageError, match="not a document") as raised:
+        noxa.brand(site.url())
+    assert raised.value.page.outcome == "unsupported"

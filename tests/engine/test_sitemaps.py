@@ -1,4 +1,5 @@
 import gzip
+import zlib
 
 import msgspec
 import pytest
@@ -27,7 +28,8 @@ def index(*urls):
 def read(body, max_size=10**6):
     data = body.encode() if isinstance(body, str) else body
     file = read_sitemap(Source(data, "https://s.example/map"), max_size)
-    entries = [entry for batch in file.batches for entry in msgspec.msgpack.decode(batch)]
+    batches = map(zlib.decompress, file.batches)
+    entries = [entry for batch in batches for entry in msgspec.msgpack.decode(batch)]
     return [entry["url"] for entry in entries], file.error
 
 
