@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import re
-from functools import lru_cache
+from functools import cached_property, lru_cache
 from typing import TYPE_CHECKING
 
 from ada_url import join_url, normalize_url
@@ -29,6 +29,7 @@ _PLAIN = re.compile(
     (?:\?[a-zA-Z0-9_.~=&+%/-]*+)? (?:\#[a-zA-Z0-9_.~-]*+)?""",
     re.VERBOSE,
 )
+_PLAIN_FRAGMENT = lazy_pattern(r"#[a-zA-Z0-9_.~-]*")
 _FROM_ROOT = ("/", *WEB_SCHEMES)
 _MAX_REMEMBERED_LENGTH = 300
 _MAX_REMEMBERED_LINKS = 4096
@@ -63,7 +64,13 @@ class UrlResolver:
         if self._root and (href[:1].isalnum() or href[:1] == ".") and ":" not in href:
             key = self._folder + href
             return self._site_links.get(key) or self._remembered(key, self._joined(href))
+        if self._root and _PLAIN_FRAGMENT.fullmatch(href):
+            return self._page + href
         return self._joined(href)
+
+    @cached_property
+    def _page(self) -> str:
+        return (_parsed(self.base, "#") or "").removesuffix("#")
 
     def _joined(self, href: str) -> str | None:
         plain = _PLAIN.fullmatch(href) if self._root else None

@@ -47,6 +47,12 @@ def write_markdown(blocks: list[Block]) -> str:
 def _join_blocks(blocks: list[Block], in_item: bool) -> str:
     if len(blocks) == 1 and type(only := blocks[0]) is Paragraph:
         return write_paragraph(only.children)
+    return "".join(write_parts(blocks, in_item)[1])
+
+
+def write_parts(blocks: list[Block], in_item: bool = False) -> tuple[list[Block], list[str]]:
+    """The blocks that show anything, and their markdown with a gap between each and the next."""
+    shown: list[Block] = []
     parts: list[str] = []
     previous: Block | None = None
     other_marker = False
@@ -66,18 +72,18 @@ def _join_blocks(blocks: list[Block], in_item: bool) -> str:
             # There it divides nothing, and would read as front matter or fuse with a bullet.
             continue
         else:
-            part = write_block(block)
+            part = _write_block(block)
         if not part:
             continue
         if previous is not None:
             may_be_close = in_item or type(block) is Verbatim
             parts.append(_gap(previous, block, part) if may_be_close else "\n\n")
         parts.append(part)
-        previous = block
-    return "".join(parts)
+        shown.append(previous := block)
+    return shown, parts
 
 
-def write_block(block: Block) -> str:
+def _write_block(block: Block) -> str:
     match block:
         case Paragraph():
             return write_paragraph(block.children)
@@ -89,7 +95,7 @@ def write_block(block: Block) -> str:
         case ItemList():
             return _write_list(block, other_marker=False)
         case Table():
-            return "\n".join(table_lines(block))
+            return "\n".join(_table_lines(block))
         case Quote():
             return quoted(write_markdown(_untitled(block)), block.callout)
         case Math():
@@ -133,7 +139,7 @@ def code_language(code: Code) -> str:
     return code.language if code.language and _LANGUAGE.fullmatch(code.language) else ""
 
 
-def table_lines(table: Table) -> list[str]:
+def _table_lines(table: Table) -> list[str]:
     """The header, the delimiter row and then one line for each row of data."""
     if not table.rows or not table.rows[0]:
         return []

@@ -27,10 +27,9 @@ from noxa.extraction.render.markdown import (
     hanging,
     list_markers,
     quoted,
-    table_lines,
-    write_block,
     write_markdown,
     write_paragraph,
+    write_parts,
 )
 from noxa.extraction.render.packing import packed
 from noxa.extraction.render.text import TextWriter
@@ -48,13 +47,14 @@ _DELIMITER_ROW = re.compile(r"(?=.*\|)[|: ]*-[-|: ]*")
 
 def split_blocks(blocks: list[Block], size: int) -> list[str]:
     """Pieces of at most `size` characters that together hold all of the blocks."""
-    if len(whole := write_markdown(blocks).strip("\r\n")) <= size:
+    shown, parts = write_parts(blocks)
+    if len(whole := "".join(parts).strip("\r\n")) <= size:
         return [whole] if whole.strip() else []
     pieces: list[str] = []
     leads: list[int] = []
     lead_length = 0
-    for block in blocks:
-        markdown = (whole if len(blocks) == 1 else write_block(block)).strip("\r\n")
+    for block, part in zip(shown, parts[::2], strict=True):
+        markdown = part.strip("\r\n")
         if not markdown.strip() or type(block) is Rule:
             continue
         # A heading should not be left alone in its piece, so what follows it is cut shorter.
@@ -89,7 +89,7 @@ def _split_block(block: Block, markdown: str, size: int) -> list[str]:
             fence = code_fence(block)
             pieces = _split_code(fence + code_language(block), block.code, fence, size)
         case Table():
-            pieces = _split_table(table_lines(block), size)
+            pieces = _split_table(markdown.split("\n"), size)
         case ItemList():
             pieces = _split_list(block, size)
         case Quote():
