@@ -139,7 +139,7 @@ def test_a_host_that_keeps_sending_us_away_is_left_alone(site):
     site.fallback = reply(status=429, Retry_After="3600")
     pages = list(noxa.batch([site.url(f"/{number}") for number in range(200)]))
     assert len(pages) == 200
-    assert "Not requested" in pages[-1].error
+    assert sum("Not requested" in page.error for page in pages) == 200 - len(site.seen)
     assert len(site.seen) < 20
 
 
