@@ -46,12 +46,12 @@ def compare_with_cold(agent: Agent, url: str) -> None:
 
 
 def watch_memory(agent: Agent, site: Site, calls: int) -> None:
-    print("calls  resident MB (server + children)  open files")
+    print("calls  proportional MB (server + children)  open files")
     for number in range(1, calls + 1):
         agent.call("scrape", url=f"{site.url}/{number}")
         if number % max(calls // SAMPLES, 1) == 0:
             tree = [agent.process, *agent.process.children(recursive=True)]
-            sizes = [process.memory_info().rss / 2**20 for process in tree]
+            sizes = [process.memory_full_info().pss / 2**20 for process in tree]
             parts = " + ".join(f"{size:.1f}" for size in sizes)
             files = sum(process.num_fds() for process in tree)
             print(f"{number:5}  {sum(sizes):6.1f} ({parts})  {files}", flush=True)

@@ -50,13 +50,13 @@ def run(command: Command, *, watch_memory: bool = False, stdin: Path | None = No
 
 
 def tree_megabytes(pid: int) -> float:
-    """Resident memory, summed, so that shared libraries count once for each process."""
+    """Proportional set sizes, summed, so that memory which processes share counts once."""
     total = 0
     with suppress(psutil.NoSuchProcess):
         process = psutil.Process(pid)
         for member in (process, *process.children(recursive=True)):
             with suppress(psutil.NoSuchProcess):
-                total += member.memory_info().rss
+                total += member.memory_full_info().pss
     return total / 2**20
 
 

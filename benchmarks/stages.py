@@ -18,7 +18,8 @@ from noxa.extraction.source import ContentOptions, Source
 
 STAGES = {
     "Parsing": (extract, "parse_for_reading"),
-    "Metadata": (extract, "read_metadata"),
+    "Metadata: gathering": (extract, "Declared"),
+    "Metadata: choosing": (extract, "choose_metadata"),
     "Links": (extract, "document_links"),
     "Choosing: outline": (choose, "read_outline"),
     "Choosing: features": (choose, "describe"),

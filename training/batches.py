@@ -62,7 +62,7 @@ def prepare(example: Example, vocabulary: Vocabulary) -> dict[str, np.ndarray]:
         "headings": np.minimum(reach.headings, tree.size - 1),
         "has_heading": (reach.headings < tree.size)[:, None] * 1.0,
         "kin": reach.kin,
-        "kin_counts": reach.kin_counts[:, None] * 1.0,
+        "kin_counts": reach.kin_counts,
         "page_strings": np.array([len(starts) - 2, len(starts) - 1]),
         "bounds": reach.bounds.T,
         "volumes": reach.volumes,

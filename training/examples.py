@@ -7,7 +7,8 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import NDArray
 
-from noxa.extraction.metadata.read import read_metadata
+from noxa.extraction.metadata.declared import Declared
+from noxa.extraction.metadata.read import choose_metadata
 from noxa.extraction.parsing import decode, parse_html
 from noxa.extraction.selection.features import Features, describe
 from noxa.extraction.selection.hints import Hints, read_hints
@@ -44,8 +45,9 @@ def examples() -> list[Example]:
 
 def _examples_of(sample: Sample, draft: str) -> Iterator[Example]:
     root = parse_html(decode(sample.body()))
-    title = read_metadata(root, UrlResolver.for_document(root, sample.url), sample.url)[0].title
-    hints = read_hints(root, title, sample.url)
+    declared = Declared(root, sample.url)
+    metadata = choose_metadata(declared, UrlResolver.for_document(root, sample.url))
+    hints = read_hints(declared, metadata.title)
     outline = read_outline(root.find("body"))
     if not outline.firsts:
         return

@@ -7,7 +7,7 @@ from benchmarks.peers import CACHE, ROOT
 
 _FITTED_FROM = {
     "noxa/extraction": "tags",
-    "noxa/extraction/selection": "features hints marks model outline tree words",
+    "noxa/extraction/selection": "features hints marks menus model outline tree words",
     "training": "batches corpora examples fit labels manuals network variants",
 }
 

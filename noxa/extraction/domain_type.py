@@ -4,12 +4,11 @@ from __future__ import annotations
 
 from collections.abc import Iterable, Iterator
 from functools import lru_cache
-from typing import Any
 
 from noxa.extraction.metadata.dates import path_date
 from noxa.extraction.metadata.declared import Declared
 from noxa.extraction.metadata.json_ld import ARTICLE_TYPES
-from noxa.extraction.parsing import Element, text_of
+from noxa.extraction.parsing import text_of
 from noxa.extraction.patterns import lazy_pattern
 from noxa.page import DomainType
 
@@ -73,10 +72,6 @@ _FRAME_WORDS = _table(
 _WORD = lazy_pattern(r"[a-z]+")
 _MIN_EVIDENCE = 20
 _ARTICLE_CHARACTERS = 500
-
-
-def classify(root: Element, url: str | None, structured_data: list[Any]) -> DomainType:
-    return kind_of_page(Declared(root, url))
 
 
 def kind_of_page(declared: Declared) -> DomainType:

@@ -7,9 +7,10 @@ from copy import deepcopy
 from noxa.extraction.challenge import detect_challenge
 from noxa.extraction.characters import json_without_controls, one_line
 from noxa.extraction.documents.detect import Kind, detect_kind
-from noxa.extraction.domain_type import classify
-from noxa.extraction.links import WEB_SCHEMES, document_links, refresh_target
-from noxa.extraction.metadata.read import read_metadata
+from noxa.extraction.domain_type import kind_of_page
+from noxa.extraction.links import document_links, refresh_target
+from noxa.extraction.metadata.declared import Declared
+from noxa.extraction.metadata.read import choose_metadata
 from noxa.extraction.narrowing import has_selectors, narrow
 from noxa.extraction.nodes import Block, Heading
 from noxa.extraction.parsing import Element, decode, parse_for_reading, parse_html
@@ -19,7 +20,7 @@ from noxa.extraction.selected import Selection
 from noxa.extraction.source import ContentOptions, Extraction, Mode, Source, Unextractable
 from noxa.extraction.sparse import SPARSE_WORDS, complete_sparse_page, read_small_page
 from noxa.extraction.structure.reader import read_blocks
-from noxa.extraction.urls import UrlResolver
+from noxa.extraction.urls import WEB_SCHEMES, UrlResolver
 from noxa.extraction.visible import has_prose
 from noxa.page import DomainData, Metadata, Page
 
@@ -64,14 +65,14 @@ def _extract_html(source: Source, options: ContentOptions, with_links: bool) -> 
     else:
         root = parse_for_reading(source.body, source.content_type, source.url)
     resolver = UrlResolver.for_document(root, source.url)
-    metadata, structured_data = read_metadata(root, resolver, source.url)
-    page = _new_page(source.url, "text/html", metadata)
-    page.structured_data = json_without_controls(structured_data)
-    page.domain_data = DomainData(classify(root, source.url, structured_data))
+    declared = Declared(root, source.url)
+    page = _new_page(source.url, "text/html", choose_metadata(declared, resolver))
+    page.structured_data = json_without_controls(declared.structured_data)
+    page.domain_data = DomainData(kind_of_page(declared))
     links = document_links(root, resolver) if with_links else []
     extraction = Extraction(page, links, refresh_target(root, resolver))
     try:
-        _fill_content(page, root, resolver, options)
+        _fill_content(page, declared, resolver, options)
     except Unextractable as refusal:
         page.outcome, page.error = refusal.outcome, str(refusal)
         page.metadata.word_count = 0
@@ -88,8 +89,9 @@ def _new_page(url: str | None, content_type: str, metadata: Metadata) -> Page:
 
 
 def _fill_content(
-    page: Page, root: Element, resolver: UrlResolver, options: ContentOptions
+    page: Page, declared: Declared, resolver: UrlResolver, options: ContentOptions
 ) -> None:
+    root = declared.root
     body = next(root.iterchildren("body"))
     is_sparse = not has_prose(body, SPARSE_WORDS)
     # A challenge is known by the whole page, and most cheaply once its words are counted.
@@ -99,7 +101,9 @@ def _fill_content(
         is_sparse = not complete_sparse_page(body, resolver, page.structured_data)
     included, page.error = narrow(root, options) if has_selectors(options) else (None, None)
     if included is None:
-        blocks = _read_main_content(root, resolver, page.metadata, options.mode, is_sparse)
+        blocks = _read_main_content(
+            declared, resolver, page.metadata.title, options.mode, is_sparse
+        )
     else:
         blocks = read_blocks(Selection(included), resolver)
     content = write_content(blocks, page.metadata, options)
@@ -116,21 +120,20 @@ def _refuse_challenge(root: Element, word_count: int) -> None:
 
 
 def _read_main_content(
-    root: Element, resolver: UrlResolver, metadata: Metadata, mode: Mode, is_sparse: bool
+    declared: Declared, resolver: UrlResolver, title: str | None, mode: Mode, is_sparse: bool
 ) -> list[Block]:
     """What the mode chooses or, sooner than lose a page in which it finds nothing, all of it."""
-    body = next(root.iterchildren("body"))
+    body = next(declared.root.iterchildren("body"))
     if mode == "full":
         blocks = []
     elif is_sparse:
         blocks = read_small_page(body, resolver)
     elif mode == "article":
-        blocks = _read_article(root, resolver, metadata.title)
+        blocks = _read_article(declared.root, resolver, title)
     else:
         from noxa.extraction.selection.choose import choose_content
 
-        selection = choose_content(root, metadata.title, metadata.url)
-        blocks = read_blocks(selection, resolver, is_exact=False)
+        blocks = read_blocks(choose_content(declared, title), resolver, is_exact=False)
     return blocks or read_blocks(Selection([body]), resolver)
 
 

@@ -6,8 +6,7 @@ import re
 from typing import TYPE_CHECKING
 
 from noxa.extraction.patterns import lazy_pattern
-from noxa.extraction.urls import WEB_SCHEMES as WEB_SCHEMES
-from noxa.extraction.urls import UrlResolver
+from noxa.extraction.urls import WEB_SCHEMES, UrlResolver
 
 if TYPE_CHECKING:
     from noxa.extraction.parsing import Element

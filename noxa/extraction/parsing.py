@@ -66,7 +66,7 @@ def parse_for_reading(body: bytes | str, content_type: str | None, url: str | No
 
 def _parse(markup: bytes) -> Element:
     markup = markup.replace(b"\0", b"")
-    if b"<!--$?-->" in markup:
+    if b"<!--$?--><template" in markup:
         # React ends a placeholder with a comment, which would not survive parsing.
         markup = markup.replace(b"<!--/$-->", b'<template id="/$"></template>')
     parser = _parser()
@@ -142,7 +142,7 @@ def _empty_void_elements(root: Element) -> None:
 
 def _gather_in_body(root: Element) -> None:
     """Move into `<body>` what a browser shows there and libxml2 leaves elsewhere."""
-    body = root.find("body")
+    body = next(root.iterchildren("body"), None)
     if body is None:
         body = etree.SubElement(root, "body")
     before: list[Element] = []

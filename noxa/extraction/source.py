@@ -54,7 +54,7 @@ class SitemapFile(Struct):
     error: str | None = None
     # The further sitemaps that an index lists.
     children: list[str] = []
-    # Lists of MapEntry as MessagePack, which is a tenth of their size as objects.
+    # Lists of MapEntry as MessagePack compressed with zlib, which is far smaller than objects.
     batches: list[bytes] = []
     # Sites often answer for a missing sitemap with a page.
     is_something_else: bool = False

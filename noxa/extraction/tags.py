@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import re
-from functools import lru_cache
 from itertools import islice
 
 from noxa.extraction.parsing import Element, text_of
@@ -24,26 +23,26 @@ UNSEEN_TAGS = frozenset(
     script select style svg template textarea title video""".split()
 )
 
-_HIDING_CLASSES = frozenset({"hidden", "d-none", "is-hidden", "u-hidden", "hide", "mw-editsection"})
 _SCREEN_READER_CLASSES = frozenset(
     """sr-only visually-hidden visuallyhidden screen-reader-text screen-reader-only show-for-sr
     u-visually-hidden u-sr-only element-invisible assistive-text a-offscreen""".split()
+)
+_HIDING_CLASSES = _SCREEN_READER_CLASSES | frozenset(
+    "hidden d-none is-hidden u-hidden hide mw-editsection".split()
 )
 # "hidden md:block" and "d-none d-md-block" are hidden on small screens only.
 _SHOWN_ON_WIDE_SCREENS = re.compile(
     r"(?:\b(?:sm|md|lg|\d?xl|tablet|desktop):!?|\bd-(?:sm|md|lg|x?xl)-)"
     r"(?:block|flex|inline|grid|table|contents|not-sr-only)"
 )
-_HIDING_STYLE = re.compile(r"(?<![\w-])(?:display\s*:\s*none|visibility\s*:\s*hidden)", re.I)
+_HIDING_STYLE = re.compile(r"(?<![\w-])(?:display\s*:\s*none|visibility\s*:\s*hidden)")
 _FOLDED_NAME = re.compile(
     r"accordion|collaps|expand(?:er|able)|(?<![a-z])(?:faq|answer|spoiler|(?:read|show)-?more"
-    r"|tabs?[-_]*(?:pane|content|item|body)|(?:toggle|callout|admonition|details)[-_]*content)",
-    re.I,
+    r"|tabs?[-_]*(?:pane|content|item|body)|(?:toggle|callout|admonition|details)[-_]*content)"
 )
 _NOT_CONTENT_NAME = re.compile(
     r"nav|menu|modal|dropdown|(?<![a-z])form(?!at)|cart|search|drawer|overlay|popup|dialog|cookie"
-    r"|consent|privacy|lightbox",
-    re.I,
+    r"|consent|privacy|lightbox"
 )
 _MAX_NAMES_LENGTH = 400
 _MIN_CATALOGUE_ITEMS = 4
@@ -76,16 +75,15 @@ def is_hidden(element: Element) -> bool:
     return element.tag == "noscript" and asks_for_scripts(element)
 
 
-@lru_cache(maxsize=8192)
 def class_hides(classes: str) -> bool:
-    names = classes.split()
-    if _HIDING_CLASSES.isdisjoint(names) and _SCREEN_READER_CLASSES.isdisjoint(names):
+    if _HIDING_CLASSES.isdisjoint(classes.split()):
         return False
     return _SHOWN_ON_WIDE_SCREENS.search(classes) is None
 
 
 def style_hides(style: str) -> bool:
-    return _HIDING_STYLE.search(style) is not None
+    style = style.lower()
+    return ("none" in style or "hidden" in style) and _HIDING_STYLE.search(style) is not None
 
 
 def is_for_screen_readers(element: Element) -> bool:
@@ -99,18 +97,26 @@ def asks_for_scripts(noscript: Element) -> bool:
 
 def _unfolds(element: Element) -> bool:
     # Pages hide the whole body until their scripts have run.
-    if element.tag in ("html", "body", "main") or element.get("role") in ("tabpanel", "region"):
+    tag = element.tag
+    if tag in ("html", "body", "main") or element.get("role") in ("tabpanel", "region"):
         return True
-    if element.tag not in BLOCK_TAGS or is_for_screen_readers(element):
+    if tag not in BLOCK_TAGS or is_for_screen_readers(element):
+        return False
+    if not len(element) and not element.text:
         return False
     names = " ".join(
-        v for k, v in element.items() if k in ("class", "id", "role") or k.startswith("data-")
-    )
-    if _NOT_CONTENT_NAME.search(names[:_MAX_NAMES_LENGTH]):
+        [v for k, v in element.items() if k in ("class", "id", "role") or k.startswith("data-")]
+    )[:_MAX_NAMES_LENGTH].lower()
+    if _NOT_CONTENT_NAME.search(names):
         return False
-    if _FOLDED_NAME.search(names[:_MAX_NAMES_LENGTH]):
+    if _FOLDED_NAME.search(names):
         return True
-    return _is_answer(element) or _is_section(element) or _is_catalogue(element)
+    text = text_of(element).strip()
+    return (
+        (len(text) > _MIN_ANSWER_LENGTH and _is_answer(element))
+        or (len(text) >= _MIN_SECTION_LENGTH and _is_section(element))
+        or _is_catalogue(element, text)
+    )
 
 
 def _is_answer(element: Element) -> bool:
@@ -121,22 +127,22 @@ def _is_answer(element: Element) -> bool:
     asked = "" if question is None else text_of(question).strip(" \n\t+")
     if len(asked) > _MAX_QUESTION_LENGTH or not asked.endswith(("?", "？", "؟")):
         return False
-    return len(text_of(element).strip()) > _MIN_ANSWER_LENGTH and element.find(".//input") is None
+    return element.find(".//input") is None
 
 
 def _is_section(element: Element) -> bool:
     """A part of the page that waits for its script. A lone hidden paragraph is no such part."""
     parts = list(islice(element.iter("p", "h1", "h2", "h3", "h4"), _PARAGRAPHS_TRIED))
     if any(part.tag == "h1" for part in parts):
-        return len(text_of(element)) > _MIN_SECTION_LENGTH
+        return True
     if len(parts) < 2 or sum(len(text_of(part)) for part in parts) < _MIN_SECTION_LENGTH:
         return False
     return element.find(".//input") is None
 
 
-def _is_catalogue(element: Element) -> bool:
+def _is_catalogue(element: Element, text: str) -> bool:
     """Shops hide their grid of goods until a script has sorted or filtered it."""
     images = list(islice(element.iter("img"), _MIN_CATALOGUE_ITEMS))
     if len(images) < _MIN_CATALOGUE_ITEMS:
         return False
-    return len(_PRICE.findall(text_of(element))) >= _MIN_CATALOGUE_ITEMS
+    return len(_PRICE.findall(text)) >= _MIN_CATALOGUE_ITEMS

@@ -193,3 +193,22 @@ def test_a_closed_dialog_is_never_chosen():
     text = markdown(article(f"<dialog>{paragraphs(20, 60)}</dialog>"))
     assert_only_content(text, map(prose, range(8)))
     assert prose(20) not in text
+
+
+def test_a_part_that_stands_once_for_each_screen_size_is_kept_once():
+    part = paragraphs(10, 13)
+    text = markdown(article(f'<div class="wide">{part}</div><div class="narrow">{part}</div>'))
+    assert [text.count(prose(number)) for number in range(10, 13)] == [1, 1, 1]
+
+
+@pytest.mark.parametrize(
+    "repeats",
+    [
+        "".join(f"<h2>{side}</h2><div>{paragraphs(10, 13)}</div>" for side in ("North", "South")),
+        f"<div>{paragraphs(10, 13)}</div>" * 5,
+        f"<p>{prose(10)}</p>" * 2,
+        f"<ul>{paragraphs(10, 13).replace('p>', 'li>')}</ul>" * 2,
+    ],
+)
+def test_text_that_the_content_itself_repeats_stays(repeats):
+    assert markdown(article(repeats)).count(prose(10)) == repeats.count(prose(10))

@@ -3,11 +3,14 @@
 import re
 
 import numpy as np
+import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 from lxml import etree
 
+from noxa.extraction.metadata.declared import Declared
 from noxa.extraction.parsing import parse_html
+from noxa.extraction.selected import Selection
 from noxa.extraction.selection.choose import choose_content
 from noxa.extraction.selection.explain import explain
 from noxa.extraction.selection.outline import read_outline
@@ -29,6 +32,7 @@ PIECES = [
     *(f"<{tag}>" for tag in TAGS),
     *(f"</{tag.split()[0]}>" for tag in TAGS),
     *["<img src=a.png>", "<br>", "<hr>", " WORD ", " WORD ", " WORD ", f" WORD {prose(1)} "] * 4,
+    f"<ul>{'<li><a href=/x> WORD </a></li>' * 4}</ul>",
 ]
 
 
@@ -40,6 +44,10 @@ def tag_soup(draw):
 
 def outline_of(html):
     return read_outline(parse_html(html).find("body"))
+
+
+def words_read(selection):
+    return set(re.findall(r"w\d+w", repr(read_blocks(selection, UrlResolver(None)))))
 
 
 def test_blocks_are_runs_of_visible_text():
@@ -55,7 +63,21 @@ def test_wrappers_share_one_row():
 def test_a_menu_is_one_block_unless_it_holds_the_page():
     menu = link_list("abcdefgh")
     assert len(outline_of(f"<nav>{menu}</nav>").texts) == 1
-    assert len(outline_of(f"<nav>{menu}<h1>Title</h1></nav>").texts) == 9
+    assert len(outline_of(f"<nav>{menu}<h1>Title</h1></nav>").texts) == 2
+
+
+@pytest.mark.parametrize(
+    ("item", "blocks"),
+    [
+        ("<span><a href=/x>Elsewhere</a></span>", 1),
+        ("<a href=/x>A name</a> and what is said of it", 5),
+        ("See <a href=/x>this other page of the manual</a>", 5),
+        ("<a href=/x><img src=x.png> A card</a>", 5),
+        ("<h3><a href=/x>A card</a></h3>", 5),
+    ],
+)
+def test_only_a_list_of_bare_links_is_one_block(item, blocks):
+    assert len(outline_of(f"<ul>{f'<li>{item}</li>' * 5}</ul>").texts) == blocks
 
 
 def test_words_are_cut_at_case_digits_and_punctuation():
@@ -69,7 +91,7 @@ def test_words_are_cut_at_case_digits_and_punctuation():
 @given(tag_soup())
 def test_tree_sums_agree_with_loops(html):
     firsts = outline_of(f"start {html}").firsts
-    tree, values = Tree(np.array(firsts)), np.arange(len(firsts)) ** 2
+    tree, values = Tree(np.array(firsts)), np.arange(len(firsts), dtype=np.float32) ** 2
     for row, first in enumerate(firsts):
         above = [other for other in range(row, len(firsts)) if firsts[other] <= row]
         assert tree.parents[row] == (above[1] if len(above) > 1 else row)
@@ -83,18 +105,20 @@ def test_exactly_the_blocks_explained_as_kept_are_read(html, title, url):
     root = parse_html(html)
     before = etree.tostring(root)
     verdicts = explain(root, title, url)
-    selection = choose_content(root, title, url)
+    selection = choose_content(Declared(root, url), title)
     assert etree.tostring(root) == before
     kept = " ".join(verdict.text for verdict in verdicts if verdict.kept)
-    read = repr(read_blocks(selection, UrlResolver(None)))
-    assert set(re.findall(r"w\d+w", read)) == set(re.findall(r"w\d+w", kept))
+    # A code block or a menu is judged whole, with any hidden text in it.
+    visible = words_read(Selection([root.find("body")]))
+    assert words_read(selection) == set(re.findall(r"w\d+w", kept)) & visible
 
 
 def test_explain_gives_a_path_a_score_and_a_reason():
     root = parse_html(article("<p><img src=weir.jpg></p>"))
     verdicts = explain(root, "The river floods the lower town", None)
     by_text = {verdict.text: verdict for verdict in verdicts}
-    text, teaser = by_text[prose(2)], by_text["Teaser number 1 about something else"]
+    text = by_text[prose(2)]
+    teaser = next(verdict for verdict in verdicts if "Teaser number 1" in verdict.text)
     assert (text.path, text.kept) == ("body > div.page > article > p", True)
     assert (text.reason, teaser.reason) == ("scored as content", "scored as clutter")
     assert text.score > 0.5 > teaser.score

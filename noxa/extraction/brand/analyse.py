@@ -17,7 +17,6 @@ from noxa.extraction.brand.survey import Survey
 from noxa.extraction.brand.values import colours_in, first_font, font_name
 from noxa.extraction.documents.decoding import decode_text
 from noxa.extraction.documents.detect import detect_kind
-from noxa.extraction.links import WEB_SCHEMES
 from noxa.extraction.metadata.declared import document_title, host_and_path
 from noxa.extraction.metadata.json_ld import Graph, text_value
 from noxa.extraction.metadata.loose_json import read_value
@@ -25,7 +24,7 @@ from noxa.extraction.metadata.read import read_metadata
 from noxa.extraction.metadata.titles import squeezed
 from noxa.extraction.parsing import Element, decode, parse_html
 from noxa.extraction.source import Source, Unextractable
-from noxa.extraction.urls import UrlResolver
+from noxa.extraction.urls import WEB_SCHEMES, UrlResolver
 from noxa.page import Metadata
 
 MAX_STYLESHEETS = 40

@@ -9,10 +9,9 @@ from typing import Any, NamedTuple
 import tinycss2
 
 from noxa.extraction.documents.decoding import decode_text
-from noxa.extraction.links import WEB_SCHEMES
 from noxa.extraction.parsing import Element
 from noxa.extraction.source import Source
-from noxa.extraction.urls import UrlResolver
+from noxa.extraction.urls import WEB_SCHEMES, UrlResolver
 
 Tokens = list[Any]
 

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import numpy as np
 
+from noxa.extraction.metadata.declared import Declared
 from noxa.extraction.parsing import Element
 from noxa.extraction.selected import Selection
 from noxa.extraction.selection.draft import Draft
@@ -28,18 +29,18 @@ MAX_SCORED_ROWS = 50_000
 _PARTS = frozenset("caption dd dt figcaption li summary tbody td tfoot th thead tr".split())
 
 
-def choose_content(root: Element, title: str | None, url: str | None) -> Selection:
-    """What to keep of the page under `root`. The tree is not changed."""
-    draft = judge(root, title, url)
-    return Selection([_body(root)]) if draft is None else _selection(draft)
+def choose_content(declared: Declared, title: str | None) -> Selection:
+    """What to keep of the page. The tree is not changed."""
+    draft = judge(declared, title)
+    return Selection([_body(declared.root)]) if draft is None else _selection(draft)
 
 
-def judge(root: Element, title: str | None, url: str | None) -> Draft | None:
+def judge(declared: Declared, title: str | None) -> Draft | None:
     """Score the page's blocks and apply the rules. None if the page shows nothing."""
-    outline = read_outline(_body(root))
+    outline = read_outline(_body(declared.root))
     if not outline.firsts:
         return None
-    features = describe(outline, read_hints(root, title, url))
+    features = describe(outline, read_hints(declared, title))
     if len(outline.firsts) <= MAX_SCORED_ROWS:
         draft = Draft(outline, features, *shipped_model().predict(features))
     else:
@@ -52,12 +53,11 @@ def _scores_by_tag(features: Features) -> Floats:
     """Everything is content but small menus, sidebars, footers and forms."""
     is_small = features.sizes < 0.1 * features.sizes[-1]
     is_furniture = (features.marks & FURNITURE != 0) & is_small
-    return (features.tree.sum_above(is_furniture) < 0.5).astype(np.float32)
+    return (features.tree.sum_above(is_furniture.astype(np.float32)) < 0.5).astype(np.float32)
 
 
 def _body(root: Element) -> Element:
-    body = root.find("body")
-    return root if body is None else body
+    return next(root.iterchildren("body"), root)
 
 
 def _selection(draft: Draft) -> Selection:

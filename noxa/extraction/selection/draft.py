@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import re
 from enum import StrEnum
+from functools import lru_cache
 from typing import TypeAlias
 
 import numpy as np
@@ -47,6 +48,7 @@ class Reason(StrEnum):
     STRAY_IMAGE = "an image outside kept text"
     FOOTNOTE = "a footnote of kept text"
     INDEX = "the page is a list of links"
+    TWIN = "a second copy of kept text"
     SMALL_PAGE = "the page has little else"
 
 
@@ -60,6 +62,7 @@ class Draft:
         self.sizes = features.sizes
         self.linked = features.linked
         self.prose = features.prose
+        self.repeated = features.repeated
         self.kin = features.kin
         self.title_row = features.title_row
         self.scores = scores
@@ -72,7 +75,6 @@ class Draft:
         self.changes: list[tuple[int, Flags, Reason]] = []
         self._features = features
         self._kept_sizes: NDArray[np.float64] | None = None
-        self._clutter_names: dict[int, bool] = {}
 
     def keep(self, row: int, reason: Reason) -> None:
         """Keep all of the row's blocks."""
@@ -135,13 +137,11 @@ class Draft:
             return True
         ends = self._features.row_name_ends
         numbers = self._features.row_names[ends[row - 1] if row else 0 : ends[row]]
-        return row < self.tree.size - 1 and any(map(self._names_clutter, numbers.tolist()))
+        names = self.outline.names
+        return row < self.tree.size - 1 and any(_names_clutter(names[n]) for n in numbers.tolist())
 
-    def _names_clutter(self, number: int) -> bool:
-        verdict = self._clutter_names.get(number)
-        if verdict is None:
-            name = self.outline.names[number].partition(" ")[2]
-            words = _NAME_WORD.findall(_NOT_A_NAME.sub("", name))
-            verdict = not _CLUTTER_WORDS.isdisjoint(map(str.lower, words))
-            self._clutter_names[number] = verdict
-        return verdict
+
+@lru_cache(maxsize=1024)
+def _names_clutter(name: str) -> bool:
+    words = _NAME_WORD.findall(_NOT_A_NAME.sub("", name.partition(" ")[2]))
+    return not _CLUTTER_WORDS.isdisjoint(map(str.lower, words))

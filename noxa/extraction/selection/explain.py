@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from msgspec import Struct
 
+from noxa.extraction.metadata.declared import Declared
 from noxa.extraction.parsing import Element
 from noxa.extraction.selection.choose import judge
 from noxa.extraction.selection.draft import Draft, Reason
@@ -26,7 +27,7 @@ class Verdict(Struct, frozen=True):
 
 def explain(root: Element, title: str | None, url: str | None) -> list[Verdict]:
     """A verdict on each visible block, in the page's order, as `choose_content` decides it."""
-    draft = judge(root, title, url)
+    draft = judge(Declared(root, url), title)
     if draft is None:
         return []
     reasons = {

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import re
+from struct import pack
 
 import numpy as np
 from msgspec import Struct
@@ -25,6 +26,7 @@ from noxa.extraction.selection.words import (
 
 # The ends of a long block say all that the model needs to know of its words.
 _HEAD, _TAIL = 96, 24
+_EXCERPT = _HEAD + _TAIL
 _SAMPLE = 240
 _MAX_NAME_LENGTH = 120
 _BUCKET_BITS = 13
@@ -61,11 +63,13 @@ class Features(Struct):
     # One line for each feature, one column for each row of the outline.
     numbers: Floats
     marks: NDArray[np.int64]
-    # The row of each block, and each row's length of text: in all, in links, and in long lines.
+    # The row of each block, and each row's length of text: in all, in links, in long lines, and
+    # in blocks that came before.
     blocks: Indexes
     sizes: NDArray[np.float64]
     linked: NDArray[np.float64]
     prose: NDArray[np.float64]
+    repeated: NDArray[np.float64]
     # The row that shows the page's title, or -1.
     title_row: int
     # Rows with one number here repeat a pattern, as the posts of a thread do.
@@ -81,17 +85,18 @@ class Features(Struct):
 
 def describe(outline: Outline, hints: Hints) -> Features:
     """The features of an outline that has at least one row."""
-    tree = Tree(np.array(outline.firsts))
-    marks = np.array(outline.marks)
-    blocks, linked, links = np.array(outline.block_counts).reshape(-1, 3).T
-    excerpts, sizes, repeated = _measure(outline.texts)
-    names = [*map(_plain_name, outline.names), hints.address, hints.declared]
+    tree = Tree(_integers(outline.firsts))
+    marks = _integers(outline.marks)
+    blocks, linked, links = _integers(outline.block_counts).reshape(-1, 3).T
+    excerpts, measures = _measure(outline.texts)
+    lengths, sizes, repeated = _integers(measures).reshape(-1, 3).T
+    names = [*_plain_names(outline.names), hints.address, hints.declared]
     keys, kinds, ends = cut_words([*excerpts, *names, hints.title, hints.description])
 
     own = np.empty((_SUMS, len(blocks)))
     own[_BLOCKS], own[_SIZE], own[_LINKS], own[_REPEATED] = 1, sizes, links, repeated
     size = own[_SIZE]
-    np.minimum(linked * size / np.maximum(list(map(len, outline.texts)), 1), size, out=own[_LINKED])
+    np.minimum(linked * size / lengths, size, out=own[_LINKED])
     np.maximum(size - 2 * own[_LINKED] - _PROSE_LENGTH / 2, 0, out=own[_PROSE])
     block_marks = marks.take(blocks)
     own[_COUNTED_ROWS] = (block_marks & _COUNTED_MASKS) != 0
@@ -106,51 +111,56 @@ def describe(outline: Outline, hints: Hints) -> Features:
     before = running.take(tree.firsts, 1)
     sums = running[:, 1:] - before
     title_row = _find_title(sums, marks, int(ends[-2] - ends[-3]) - 1)
-    signatures = np.array(outline.signatures)
+    signatures = _integers(outline.signatures)
     kin = ((signatures * 331 + signatures.take(tree.parents)) * 31 + tree.depths) % 4093
     numbers = _compare(tree, sums, before, signatures, kin, title_row)
 
     # The same word means one thing in a text and another in a name.
     name_keys = keys[ends[len(blocks) - 1] + 1 :]
     np.invert(name_keys, out=name_keys)
-    rows, row_names = np.array(outline.row_names).reshape(-1, 2).T
+    rows, row_names = _integers(outline.row_names).reshape(-1, 2).T
     name_ends = np.bincount(rows, minlength=tree.size).cumsum()
     return Features(
-        tree, numbers, marks, blocks, sums[_SIZE], sums[_LINKED], sums[_PROSE], title_row, kin,
-        keys[: ends[-3] + 1], ends[:-2], row_names, name_ends,
+        tree, numbers, marks, blocks, sums[_SIZE], sums[_LINKED], sums[_PROSE], sums[_REPEATED],
+        title_row, kin, keys[: ends[-3] + 1], ends[:-2], row_names, name_ends,
     )  # fmt: skip
 
 
-def _measure(texts: list[str]) -> tuple[list[str], list[int], list[int]]:
-    """Each text's excerpt and size, and that size again if the same text came before."""
-    excerpts, sizes, repeated = [], [], []
+def _integers(values: list[int]) -> NDArray[np.int64]:
+    """Three times as quick as `np.array`, which first asks each value for its type."""
+    return np.frombuffer(pack(f"{len(values)}q", *values), np.int64)
+
+
+def _measure(texts: list[str]) -> tuple[list[str], list[int]]:
+    """Each text's excerpt. Then, for each in turn: its length, size, and size if a repeat."""
+    excerpts: list[str] = []
+    measures: list[int] = []
     seen = set()
     for text in texts:
-        size = len(text)
-        if "  " in text or "\t" in text:
+        size = length = len(text)
+        start = text[:_SAMPLE]
+        if "\t" in start or "  " in start:
             # The start of a long text tells how much of it is indentation.
-            start = " ".join(text[:_SAMPLE].split())
-            size = len(start) * max(size, _SAMPLE) // _SAMPLE
-            text = start if len(text) <= _SAMPLE else f"{start} {text[-_TAIL:]}"
-        if len(text) > _HEAD + _TAIL:
+            start = " ".join(start.split())
+            size = len(start) * max(length, _SAMPLE) // _SAMPLE
+            text = start if length <= _SAMPLE else f"{start} {text[-_TAIL:]}"
+        if len(text) > _EXCERPT:
             text = f"{text[:_HEAD]} {text[-_TAIL:]}"
-        if not text.isascii():
+        if not text.isascii() and (density := 1.5 * len(text.encode()) / len(text) - 2) > 0.6:
             # A Chinese character says about as much as two and a half Latin letters.
-            density = 1.5 * len(text.encode()) / len(text) - 2
-            if density > 0.6:
-                size = int(size * max(density, 1))
-                text = text.translate(_WIDE_PUNCTUATION)
+            size = int(size * max(density, 1))
+            text = text.translate(_WIDE_PUNCTUATION)
         excerpts.append(text)
-        sizes.append(size)
-        repeated.append(size if text in seen else 0)
+        measures += (length or 1, size, size if text in seen else 0)
         seen.add(text)
-    return excerpts, sizes, repeated
+    return excerpts, measures
 
 
-def _plain_name(name: str) -> str:
-    if ":" in name or "[" in name:
-        name = _UTILITY_CLASS.sub("", name)
-    return name[:_MAX_NAME_LENGTH]
+def _plain_names(names: list[str]) -> list[str]:
+    return [
+        (_UTILITY_CLASS.sub("", name) if ":" in name or "[" in name else name)[:_MAX_NAME_LENGTH]
+        for name in names
+    ]
 
 
 def _count_words(keys: Keys, kinds: NDArray[np.uint8], ends: Indexes, blocks: int) -> Floats:

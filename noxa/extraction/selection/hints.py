@@ -6,12 +6,10 @@ import re
 
 from msgspec import Struct
 
-from noxa.extraction.parsing import Element
+from noxa.extraction.metadata.declared import Declared
 
 _MAX_LENGTH = 300
-_MAX_JSON_LD_LENGTH = 4000
 _URL = re.compile(r"(?:[^/?#]*//(?:(\w+)\.(?=[\w-]+\.))?[^/?#]*)?([^#]{0,120})")
-_SCHEMA_TYPE = re.compile(r'"@type"\s*:\s*\[?\s*"(\w+)"')
 
 
 class Hints(Struct, frozen=True):
@@ -23,22 +21,14 @@ class Hints(Struct, frozen=True):
     declared: str = ""
 
 
-def read_hints(root: Element, title: str | None, url: str | None) -> Hints:
-    parts = _URL.match(url or "")
+def read_hints(declared: Declared, title: str | None) -> Hints:
+    meta, graph = declared.meta, declared.graph
+    parts = _URL.match(declared.url or "")
     address = f"{parts[1] or ''} {parts[2]}" if parts else ""
-    description, declared = "", []
-    head = root.find("head")
-    for meta in () if head is None else head.iterchildren("meta"):
-        name = meta.get(b"property") or meta.get(b"name")
-        if name in ("description", "og:description"):
-            description = description or meta.get("content", "")
-        elif name in ("og:type", "generator"):
-            declared.append(meta.get("content", "").partition(" ")[0])
-    for script in root.iter("script"):
-        if script.get(b"type") == "application/ld+json":
-            declared += _SCHEMA_TYPE.findall(script.text or "", 0, _MAX_JSON_LD_LENGTH)
+    description = meta.first("description", "og:description") or graph.text("description")
+    names = {*graph.types, *(name.partition(" ")[0] for name in meta.all("og:type", "generator"))}
     # The prefix keeps the type "article" apart from a class of that name.
-    types = " ".join(dict.fromkeys(f"q{name.lower()}" for name in declared))
-    texts = (title or "", description, address, types)
+    types = " ".join(sorted({f"q{name.lower()}" for name in names}))
+    texts = (title or "", description or "", address, types)
     # NUL is what separates strings when they are cut into words.
     return Hints(*(text[:_MAX_LENGTH].replace("\0", "") for text in texts))

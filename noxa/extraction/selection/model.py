@@ -29,6 +29,7 @@ DOWN, BID, UP, ACROSS = slice(0, 7), slice(7, 8), slice(8, 20), slice(20, 36)
 MESSAGE_SIZE = 36
 NEIGHBOURHOOD = 8
 MAX_DEVIATION = 5
+_QUARTER = np.float32(0.25)
 _VOCABULARY_BITS = 17
 # OpenBLAS shares a larger product among threads, which then spin on the cores of other workers.
 _MAX_PRODUCT = 500_000
@@ -150,12 +151,14 @@ class Reach:
         self.stretches[:, 3] = tree.parents + tree.size
         self.stretches[:, 4] = 2 * tree.size - 1
         # The groups of rows that repeat one pattern.
-        self.by_kin = features.kin.argsort()
-        counts = np.bincount(features.kin)
-        numbers = counts.nonzero()[0]
-        self.kin = numbers.searchsorted(features.kin)
-        self.kin_counts = counts.take(numbers)
-        self.kin_starts = self.kin_counts.cumsum() - self.kin_counts
+        self.by_kin = features.kin.argsort(kind="stable")
+        in_order = features.kin.take(self.by_kin)
+        is_first = np.empty(tree.size, np.bool_)
+        is_first[0] = True
+        np.not_equal(in_order[1:], in_order[:-1], is_first[1:])
+        self.kin_starts = is_first.nonzero()[0]
+        self.kin = in_order.take(self.kin_starts).searchsorted(features.kin)
+        self.kin_counts = np.bincount(self.kin).astype(np.float32)[:, None]
 
 
 def mark_bits(marks: NDArray[np.int64]) -> NDArray[np.uint8]:
@@ -178,17 +181,17 @@ def _hear(tree: Tree, reach: Reach, state: Floats, messages: Floats) -> Floats:
     bids = messages[:, BID.start]
     np.exp(bids - bids[bids.argmax()], out=bids)
     bids *= 4 / np.add.reduce(bids)
-    above = tree.sum_above(messages[:, : BID.stop]) / 4
+    above = tree.sum_above(messages[:, : BID.stop] * _QUARTER)
     running = running_sum(messages[:, UP] * reach.volumes).take(reach.bounds, 0)
     stretches = (running[1:] - running[:-1]).astype(np.float32)
     stretches *= reach.scales
     kin = np.add.reduceat(stretches[1].take(reach.by_kin, 0), reach.kin_starts, 0)
-    kin /= reach.kin_counts[:, None].astype(np.float32)
+    kin /= reach.kin_counts
     across = np.zeros((tree.size + 1, ACROSS.stop - ACROSS.start), np.float32)
     across[:-1] = messages[:, ACROSS]
     parts = (
         state,
-        above.astype(np.float32),
+        above,
         stretches.reshape(3 * tree.size, -1).take(reach.stretches, 0).reshape(tree.size, -1),
         across.take(reach.relatives, 0).reshape(tree.size, -1),
         kin.take(reach.kin, 0),

@@ -2,36 +2,34 @@
 
 from __future__ import annotations
 
-from lxml import etree
 from msgspec import Struct
 
 from noxa.extraction.parsing import Element, text_of
-from noxa.extraction.selection.marks import (
-    BLOCK,
-    CODE,
-    FOLDED_MENU,
-    FOOTER,
-    FRAGMENT_LINK,
-    IMAGE,
-    LINK,
-    NAV,
-    ROLE_MARKS,
-    TAG_MARKS,
-    UNSEEN,
-)
-from noxa.extraction.tags import class_hides, is_hidden, style_hides
+from noxa.extraction.selection.marks import FOOTER, FRAGMENT_LINK, LINK, NAV, ROLE_MARKS, TAG_MARKS
+from noxa.extraction.selection.menus import MENU_TAGS, MenuReader
+from noxa.extraction.tags import BLOCK_TAGS, UNSEEN_TAGS, class_hides, is_hidden, style_hides
 
 # How a row's element stands for the row.
 WHOLE, OPENING_RUN, FOLLOWING_RUN, INLINE_CONTAINER = range(4)
 
-_RARE_ATTRIBUTES = frozenset({"id", "role", "itemprop", "style", "hidden", "aria-hidden"})
+# How the walk treats an element. The order matters: from _BLOCK on, it ends a run of text.
+_UNSEEN, _INLINE, _LINK, _IMAGE, _BLOCK, _CODE, _MAYBE_MENU = range(7)
+_KINDS = {
+    "a": _LINK,
+    "img": _IMAGE,
+    **dict.fromkeys(BLOCK_TAGS, _BLOCK),
+    **dict.fromkeys(["pre", "listing", "xmp"], _CODE),
+    **dict.fromkeys(MENU_TAGS, _MAYBE_MENU),
+    **dict.fromkeys(UNSEEN_TAGS, _UNSEEN),
+}
 _MAY_HIDE = frozenset({"noscript", "dialog"})
-_MIN_MENU_LINKS = 6
-_MAX_CHARACTERS_PER_MENU_LINK = 60
-# Each try reads a whole subtree, so tries that fail are rationed to keep the walk linear.
-_FAILED_MENU_TRIES = 12
-
-_COUNT_LINKS = etree.XPath("count(.//a)")
+# A tag's kind and mark, and whether the tag alone, without a class, is a name.
+_TRAITS = {
+    tag: (_KINDS.get(tag, _INLINE), TAG_MARKS.get(tag, 0), tag in BLOCK_TAGS | _MAY_HIDE)
+    for tag in (*_KINDS, *TAG_MARKS, *_MAY_HIDE)
+}
+_PLAIN = _INLINE, 0, False
+_RARE_ATTRIBUTES = frozenset({"id", "role", "itemprop", "style", "hidden", "aria-hidden"})
 
 
 class Outline(Struct):
@@ -67,156 +65,159 @@ def read_outline(body: Element) -> Outline:
     numbers = {"": 0}
     hiding: set[int] = set()
     pieces: list[str] = []
-    ancestors: list[tuple[Element, int, int, int, int]] = []
+    ancestors: list[tuple[Element, int, int, int, int, int]] = []
     rows = run_marks = linked = links = link_depth = 0
-    menu_tries = _FAILED_MENU_TRIES
     boundary, form = body, OPENING_RUN
+    menus = MenuReader()
+    traits_of, has_no_rare = _TRAITS.get, _RARE_ATTRIBUTES.isdisjoint
 
-    def end_run() -> None:
+    def add_block(holder: Element, form: int, mark: int, signature: int) -> None:
         nonlocal rows, linked, links
         firsts.append(rows)
-        elements.append(boundary)
+        elements.append(holder)
         forms.append(form)
-        marks.append(run_marks)
-        signatures.append(0)
+        marks.append(mark)
+        signatures.append(signature)
         texts.append(" ".join(pieces))
         block_counts.extend((rows, linked, links))
         pieces.clear()
         rows += 1
         linked = links = 0
 
+    def add_container(holder: Element, form: int, mark: int, signature: int, first: int) -> None:
+        nonlocal rows
+        firsts.append(first)
+        elements.append(holder)
+        forms.append(form)
+        marks.append(mark)
+        signatures.append(signature)
+        rows += 1
+
     element = body
     while True:
-        tag: str = element.tag  # type: ignore[assignment]
-        mark = TAG_MARKS.get(tag, 0)
+        label: str = element.tag  # type: ignore[assignment]
+        kind, mark, is_named = traits_of(label, _PLAIN)
         name = extra_name = 0
-        if mark < UNSEEN:
-            label = tag
+        if kind > _UNSEEN:
+            tag, classes = label, None
             if attributes := element.keys():
                 if classes := element.get(b"class"):
-                    label = f"{tag} {classes}"
-                if not _RARE_ATTRIBUTES.isdisjoint(attributes):
-                    mark, extra_label = _read_rare_attributes(element, attributes, mark)
+                    label, is_named = f"{tag} {classes}", True
+                if not has_no_rare(attributes):
+                    kind, mark, extra_label = _read_rare_attributes(element, attributes, kind, mark)
                     extra_name = numbers.setdefault(extra_label, len(numbers))
-            if mark >= BLOCK or label is not tag or tag in _MAY_HIDE:
+            if is_named:
                 name = numbers.get(label, 0)
                 if not name:
                     name = numbers[label] = len(numbers)
-                    if tag in _MAY_HIDE or (label is not tag and class_hides(classes)):
+                    if tag in _MAY_HIDE or (classes and class_hides(classes)):
                         hiding.add(name)
                 if name in hiding and is_hidden(element):
-                    mark = UNSEEN
+                    kind, mark = _UNSEEN, 0
 
-        if mark >= UNSEEN:
-            run_marks |= mark - UNSEEN
-            mark = UNSEEN
+        if kind == _UNSEEN:
+            run_marks |= mark
         else:
             text = element.text
             has_children = len(element)
-            if mark >= BLOCK:
+            if kind >= _BLOCK:
                 if pieces:
-                    end_run()
+                    add_block(boundary, form, run_marks, 0)
                 boundary, form, run_marks = element, OPENING_RUN, 0
-                if has_children and mark & (CODE | NAV | FOOTER):
-                    if mark & CODE:
+                if kind > _BLOCK and has_children:
+                    if kind == _CODE:
                         text, has_children = text_of(element), 0
-                    elif menu_tries and (menu := _read_menu(element)):
-                        (text, links), has_children = menu, 0
-                        linked, run_marks = len(text), FOLDED_MENU
-                    elif menu_tries and menu is None:
-                        menu_tries -= 1
-            elif mark & LINK:
+                    elif menu := menus.read(element, mark):
+                        (text, links, run_marks), has_children = menu, 0
+                        linked = len(text)
+            elif kind == _LINK:
                 if (href := element.get(b"href")) is None:
-                    mark -= LINK
+                    kind, mark = _INLINE, mark - LINK
                 else:
                     link_depth += 1
                     links += 1
-                    if href[:1] == "#":
+                    if href and href[0] == "#":
                         mark |= FRAGMENT_LINK
-            elif mark & IMAGE:
+            elif kind == _IMAGE:
                 pieces.append("")
             first = rows
             if text and (text := text.strip()):
                 pieces.append(text)
-                if link_depth:
+                if link_depth > 0:
                     linked += len(text)
-            if has_children:
-                ancestors.append((element, mark, first, name, extra_name))
+            if has_children > 0:
+                ancestors.append((element, kind, mark, first, name, extra_name))
                 element = element[0]
                 continue
 
         # Close this element, and each ancestor of which it is the last child.
         while True:
-            if mark < UNSEEN:
-                if mark >= BLOCK:
+            if kind >= _BLOCK:
+                if pieces and rows == first:
+                    add_block(element, WHOLE, run_marks | mark, name)
+                else:
                     if pieces:
-                        end_run()
-                    boundary, form, run_marks = element, FOLLOWING_RUN, 0
-                elif mark & LINK:
+                        add_block(boundary, form, run_marks, 0)
+                    if rows == first:
+                        name = extra_name = 0
+                    elif firsts[-1] == first:
+                        marks[-1] |= mark
+                        elements[-1], forms[-1], signatures[-1] = element, WHOLE, name
+                    else:
+                        add_container(element, WHOLE, mark, name, first)
+                row = rows - 1
+                boundary, form, run_marks = element, FOLLOWING_RUN, 0
+            elif kind > _UNSEEN:
+                if kind == _LINK:
                     link_depth -= 1
                 if pieces:
                     run_marks |= mark
-                    if name:
-                        row_names += (rows, name)
-                    if extra_name:
-                        row_names += (rows, extra_name)
-                elif rows > first:
-                    if firsts[-1] != first:
-                        firsts.append(first)
-                        elements.append(element)
-                        forms.append(WHOLE if mark >= BLOCK else INLINE_CONTAINER)
-                        marks.append(mark)
-                        signatures.append(name)
-                        rows += 1
-                    else:
+                    row = rows
+                else:
+                    if rows == first:
+                        name = extra_name = 0
+                    elif firsts[-1] == first:
                         marks[-1] |= mark
-                        if mark >= BLOCK:
-                            elements[-1], forms[-1], signatures[-1] = element, WHOLE, name
-                    row_names += (rows - 1, name)
-                    if extra_name:
-                        row_names += (rows - 1, extra_name)
+                    else:
+                        add_container(element, INLINE_CONTAINER, mark, name, first)
+                    row = rows - 1
+            else:
+                name = extra_name = 0
+            if name > 0:
+                row_names += (row, name)
+            if extra_name > 0:
+                row_names += (row, extra_name)
             if not ancestors:
                 outline.names = list(numbers)
                 return outline
             if (text := element.tail) and (text := text.strip()):
                 pieces.append(text)
-                if link_depth:
+                if link_depth > 0:
                     linked += len(text)
             if (following := element.getnext()) is not None:
                 element = following
                 break
-            element, mark, first, name, extra_name = ancestors.pop()
+            element, kind, mark, first, name, extra_name = ancestors.pop()
 
 
-def _read_rare_attributes(element: Element, attributes: list[str], mark: int) -> tuple[int, str]:
-    """The element's marks, and its names other than classes."""
+def _read_rare_attributes(
+    element: Element, attributes: list[str], kind: int, mark: int
+) -> tuple[int, int, str]:
+    """The element's kind and marks, and its names other than classes."""
     label = element.get(b"id", "") if "id" in attributes else ""
     if "hidden" in attributes or ("style" in attributes and style_hides(element.get(b"style", ""))):
         if is_hidden(element):
-            return UNSEEN, ""
+            return _UNSEEN, 0, ""
         label = f"{label} hidden"
     if "role" in attributes:
         role = element.get(b"role", "")
         mark |= ROLE_MARKS.get(role, 0)
+        if kind == _BLOCK and mark & (NAV | FOOTER):
+            kind = _MAYBE_MENU
         label = f"{label} {role}"
     if "itemprop" in attributes:
         label = f"{label} itemprop {element.get(b'itemprop')}"
     if "aria-hidden" in attributes and element.get(b"aria-hidden") == "true":
         label = f"{label} unvoiced"
     # The space keeps these labels apart from those that start with a tag.
-    return mark, label and f" {label}"
-
-
-def _read_menu(element: Element) -> tuple[str, int] | tuple[()] | None:
-    """The text and number of links of an element that is a menu and no more.
-
-    Menus are much of a page and are kept or dropped whole, so each is read as one block.
-    Empty for an element with few links; None for one that holds something besides.
-    """
-    links = int(_COUNT_LINKS(element))
-    if links < _MIN_MENU_LINKS:
-        return ()
-    if next(element.iter("h1", "main", "article", "pre"), None) is not None:
-        return None
-    text = " ".join(text_of(element).split())
-    return (text, links) if 0 < len(text) < links * _MAX_CHARACTERS_PER_MENU_LINK else None
+    return kind, mark, label and f" {label}"

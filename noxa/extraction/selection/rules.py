@@ -9,6 +9,7 @@ from noxa.extraction.selection.draft import Draft, Reason
 from noxa.extraction.selection.figures import keep_figures
 from noxa.extraction.selection.footnotes import keep_footnotes
 from noxa.extraction.selection.headings import keep_headings, keep_title
+from noxa.extraction.selection.twins import drop_twins
 
 # Lengths, in characters.
 _ONE_LINE = 80
@@ -158,7 +159,7 @@ def choose_lists_and_tables_whole(draft: Draft) -> None:
     is_split = (kept_sizes > 0) & (kept_sizes < sizes) & draft.has(mark.LIST | mark.TABLE)
     if not np.count_nonzero(is_split):
         return
-    is_item = draft.has(mark.ITEM) & (sizes > 0)
+    is_item = draft.has(mark.ITEM | mark.FOLDED_MENU) & (sizes > 0)
     is_layout = draft.has(mark.CELL) & (sizes > _LAYOUT_CELL) & ~draft.tree.is_block
     counted = np.array((draft.is_text, is_item, is_layout | draft.has(mark.H1)))
     blocks, items, layouts = draft.tree.sum_below(counted.T).T
@@ -201,4 +202,5 @@ RULES = (
     fill_holes,
     keep_headings,
     keep_figures,
+    drop_twins,
 )

@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from noxa.extraction.selection.words import Indexes
+from noxa.extraction.selection.words import Floats, Indexes
 
 
 class Tree:
@@ -19,9 +19,13 @@ class Tree:
         self.rows = rows = np.arange(size)
         self.is_block = firsts == rows
         # How many subtrees have begun at each row, which counts those that have ended too.
-        self._begun = np.add.accumulate(np.bincount(firsts, minlength=size))
-        self.depths = self._begun - rows - 1
-        self._by_first = firsts.argsort(kind="stable")
+        begun = np.add.accumulate(np.bincount(firsts, minlength=size))
+        self.depths = begun - rows - 1
+        # A tour that enters each row, visits its subtree, and then leaves it as `size + row`.
+        self._entries = self.depths + 2 * firsts
+        self._tour = np.empty(2 * size, np.intp)
+        self._tour[self._entries] = rows
+        self._tour[begun + rows] = rows + size
 
         # A row's parent is the next row one level up.
         keys = self.depths * size + rows
@@ -31,7 +35,8 @@ class Tree:
         # Siblings, or `size` where there is none.
         has_previous = firsts != firsts.take(self.parents)
         self.previous = np.where(has_previous, firsts - 1, size)
-        following = np.full(size + 1, size)
+        following = np.empty(size + 1, np.intp)
+        following.fill(size)
         following[self.previous] = rows
         self.following = following[:size]
 
@@ -40,19 +45,23 @@ class Tree:
         running = running_sum(values)
         return running[1:] - running.take(self.firsts, 0)
 
-    def sum_above(self, values: NDArray[Any]) -> NDArray[np.float64]:
+    def sum_above(self, values: Floats) -> Floats:
         """For each row, the sum of `values` over it and its ancestors."""
-        begun = running_sum(values.take(self._by_first, 0))
-        return begun.take(self._begun, 0) - running_sum(values)[:-1]
+        steps = np.concatenate((values, -values)).take(self._tour, 0)
+        _accumulate(steps)
+        return steps.take(self._entries, 0)
 
 
 def running_sum(values: NDArray[Any]) -> NDArray[np.float64]:
     """Zero, then the sums of the first 1, 2, ... values. Doubles keep long pages exact."""
     running = np.zeros((len(values) + 1, *values.shape[1:]))
     running[1:] = values
-    # A complex sum adds two columns at a time.
-    pairs = (
-        running.view(np.complex128) if values.ndim == 2 and values.shape[1] % 2 == 0 else running
-    )
-    np.add.accumulate(pairs, 0, out=pairs)
+    _accumulate(running)
     return running
+
+
+def _accumulate(values: NDArray[np.floating]) -> None:
+    if values.ndim == 2 and values.shape[1] % 2 == 0:
+        # A complex sum adds two columns at a time.
+        values = values.view(np.complex64 if values.itemsize == 4 else np.complex128)
+    np.add.accumulate(values, 0, None, values)
