@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import gc
 from copy import deepcopy
 
 from noxa.extraction.challenge import detect_challenge
@@ -29,6 +30,9 @@ _NO_SELECTORS = "CSS selectors match nothing outside HTML, so this is the whole 
 
 def extract(source: Source, options: ContentOptions, *, with_links: bool = False) -> Extraction:
     """Content that cannot be extracted gives a Page whose outcome says why, not an exception."""
+    was_collecting = gc.isenabled()
+    # A large table is millions of small lists, which the collector would walk again and again.
+    gc.disable()
     try:
         kind = detect_kind(source)
         if kind == "html":
@@ -40,6 +44,9 @@ def extract(source: Source, options: ContentOptions, *, with_links: bool = False
         page = Page.without_content(source.url, refusal.outcome, reason)
         page.content_type = one_line(media_type) or None
         return Extraction(page)
+    finally:
+        if was_collecting:
+            gc.enable()
 
 
 def _extract_document(

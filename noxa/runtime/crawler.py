@@ -21,10 +21,7 @@ def main(descriptor: int) -> None:
     nursery = Nursery()
     _allow_many_sockets()
     gc.disable()
-    from noxa.runtime.lean_imports import lean_imports
-
-    with lean_imports():
-        from noxa.runtime.server import serve
+    from noxa.runtime.server import serve
 
     gc.freeze()
     gc.set_threshold(_GC_THRESHOLD)

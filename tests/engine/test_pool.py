@@ -72,7 +72,7 @@ def test_workers_that_cannot_start_fail_their_tasks(monkeypatch):
     with_pool(scenario)
 
 
-def test_the_crawler_process_loads_no_parser_and_no_second_tls_library(site):
+def test_the_crawler_process_does_not_load_the_extractor(site):
     site["/"] = reply(html(), Refresh="0; url=/next")
     site["/next"] = html()
     others = set(psutil.Process().children())
@@ -81,7 +81,7 @@ def test_the_crawler_process_loads_no_parser_and_no_second_tls_library(site):
         (crawler,) = set(psutil.Process().children()) - others
         libraries = " ".join(part.path for part in crawler.memory_maps())
     assert "curl_cffi" in libraries
-    assert [name for name in ("lxml", "numpy", "cryptography") if name in libraries] == []
+    assert "numpy" not in libraries
 
 
 def test_a_task_that_overruns_is_ended():

@@ -210,3 +210,8 @@ def test_goods_that_wait_for_a_script_are_shown(name, count):
 )
 def test_what_editors_and_themes_leave_behind_is_tidied(html, markdown):
     assert markdown_of(html) == markdown
+
+
+def test_a_name_that_starts_with_its_own_rank_keeps_its_number():
+    html = "<ol><li>1. FC Köln</li><li>Werder Bremen</li></ol>"
+    assert markdown_of(html) == "1. 1\\. FC Köln\n2. Werder Bremen"

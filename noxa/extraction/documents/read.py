@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import gc
 from importlib import import_module
 
 from noxa.extraction.documents.detect import Kind
@@ -26,9 +25,6 @@ def read_document(source: Source, kind: Kind) -> Document:
     """Raises Unextractable for a file that is corrupt, locked, scanned or over a limit."""
     module, function, name = _READERS[kind]
     reader = getattr(import_module(f"{__package__}.{module}"), function)
-    was_collecting = gc.isenabled()
-    # A large sheet is millions of small lists, which the collector would walk again and again.
-    gc.disable()
     try:
         document: Document = reader(source)
     except Unextractable:
@@ -36,7 +32,4 @@ def read_document(source: Source, kind: Kind) -> Document:
     except Exception as error:
         # Parsers raise every type of exception on a damaged file.
         raise corrupt(name, str(error) or type(error).__name__) from error
-    finally:
-        if was_collecting:
-            gc.enable()
     return document

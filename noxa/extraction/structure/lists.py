@@ -5,7 +5,7 @@ from __future__ import annotations
 from msgspec import Struct
 
 from noxa.extraction.nodes import Block, Checkbox, Heading, InlineCode, ItemList, Paragraph
-from noxa.extraction.parsing import Element
+from noxa.extraction.parsing import Element, text_of
 from noxa.extraction.patterns import lazy_pattern
 from noxa.extraction.render.text import plain_line
 from noxa.extraction.structure.line import emboldened, tidy
@@ -62,7 +62,7 @@ def read_item(walker: Walker, element: Element) -> None:
     walker.block(element, into=item)
     walker.nesting -= 1
     if item:
-        _drop_typed_marker(item, number)
+        _drop_typed_marker(item, element, number)
         _add_item(walker.blocks, current, item, number)
     return None
 
@@ -84,17 +84,27 @@ def _add_item(
         blocks.append(current.node)
 
 
-def _drop_typed_marker(item: list[Block], number: int | None) -> None:
+def _drop_typed_marker(item: list[Block], element: Element, number: int | None) -> None:
     """A page that hides a list's own markers writes them as text, which would double them."""
     if type(first := item[0]) is not Paragraph or type(text := first.children[0]) is not str:
         return
     marker, _, rest = text.partition(" ")
     if marker not in (_BULLETS if number is None else (f"{number}.", f"{number})")):
         return
+    # Alone in its list, it is a date or a name, such as "1. Mai" or "2. Bundesliga".
+    if number is not None and not _has_numbered_neighbour(element, number):
+        return
     if line := [rest, *first.children[1:]] if rest else tidy(first.children[1:])[1]:
         first.children = line
     elif len(item) > 1:
         del item[0]
+
+
+def _has_numbered_neighbour(element: Element, number: int) -> bool:
+    return any(
+        neighbour is not None and _number(text_of(neighbour)) in (number - 1, number + 1)
+        for neighbour in (element.getprevious(), element.getnext())
+    )
 
 
 def take_number(current: OpenList, item: Element) -> int | None:
