@@ -180,10 +180,11 @@ class Job:
             self._execute("UPDATE job SET delivered = 0")
 
     def _queue_again(self, failure: Page, is_named: bool) -> None:
-        url = failure.url or ""
+        url = request_url(failure.url or "")
         self._execute(
-            "UPDATE urls SET state = 0, private = private OR named WHERE key = ? AND state = 3",
-            (duplicate_key(request_url(url) or url),),
+            "UPDATE urls SET state = 0, private = private OR named OR EXISTS "
+            "(SELECT 1 FROM sites WHERE origin = ? AND private) WHERE key = ? AND state = 3",
+            (url and origin_of(url), duplicate_key(url or failure.url or "")),
         )
         if is_named and failure.metadata.url:
             # Whether the site is private shows only once it answers.

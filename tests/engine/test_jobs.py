@@ -95,6 +95,16 @@ def test_a_rerun_tries_a_site_and_a_sitemap_that_were_down_again(site, make_site
     assert [page.outcome for page in crawl()] == ["ok"] * 3
 
 
+def test_a_rerun_tries_a_private_sites_page_whose_address_was_never_checked(site, tmp_path):
+    site["/"], site["/down"] = html(links=["/down"]), reset
+    assert [page.ok for page in noxa.crawl(site.url(), job=tmp_path)] == [True, False]
+    with closing(sqlite3.connect(tmp_path / "job.sqlite3")) as database, database:
+        # As 0.1.0 stored such a page.
+        database.execute("UPDATE urls SET private = 0 WHERE url LIKE '%/down'")
+    site["/down"] = html()
+    assert [page.outcome for page in noxa.crawl(site.url(), job=tmp_path)] == ["ok", "ok"]
+
+
 def test_a_job_that_got_nothing_starts_over(site, tmp_path):
     assert [page.ok for page in noxa.crawl(site.url(), job=tmp_path)] == [False]
     site["/"] = html()
