@@ -212,3 +212,20 @@ def test_a_part_that_stands_once_for_each_screen_size_is_kept_once():
 )
 def test_text_that_the_content_itself_repeats_stays(repeats):
     assert markdown(article(repeats)).count(prose(10)) == repeats.count(prose(10))
+
+
+@pytest.mark.parametrize("wrapper", ["main", "article", "div"])
+@pytest.mark.parametrize(
+    "edge",
+    ["<p>Ferry7 is back.</p>", "<ul><li>Ferry7<li>Bus</ul>", "<table><tr><td>Ferry7<td>1</table>"],
+)
+def test_a_short_plain_block_at_either_end_of_the_text_stays(wrapper, edge):
+    for content in (edge + paragraphs(0, 8), paragraphs(0, 8) + edge):
+        assert_only_content(markdown(site(f"<{wrapper}>{content}</{wrapper}>")), ["Ferry7"])
+
+
+@pytest.mark.parametrize("heading", ["", "<h2>Reports</h2>"])
+@pytest.mark.parametrize("count", [4, 9])
+def test_a_list_of_links_within_the_text_stays(heading, count):
+    reports = [f"Report of station {number}" for number in range(count)]
+    assert_only_content(markdown(article(heading + link_list(reports))), reports)

@@ -63,7 +63,7 @@ def test_wrappers_share_one_row():
 def test_a_menu_is_one_block_unless_it_holds_the_page():
     menu = link_list("abcdefgh")
     assert len(outline_of(f"<nav>{menu}</nav>").texts) == 1
-    assert len(outline_of(f"<nav>{menu}<h1>Title</h1></nav>").texts) == 2
+    assert len(outline_of(f"<nav>{menu}<h1>Title</h1></nav>").texts) == 9
 
 
 @pytest.mark.parametrize(

@@ -43,6 +43,7 @@ class Reason(StrEnum):
     WHOLE = "part of a kept list or table"
     FRAGMENT = "part of a dropped list or table"
     HOLE = "lies within kept text"
+    PLAIN = "plain text beside kept text"
     DOCUMENTATION = "part of the documentation"
     FIGURE = "a figure within kept text"
     STRAY_IMAGE = "an image outside kept text"
@@ -130,6 +131,9 @@ class Draft:
 
     def holds(self, container: int, row: int) -> bool:
         return self.outline.firsts[container] <= row <= container
+
+    def has_class(self, row: int) -> bool:
+        return " " in self.outline.names[self.outline.signatures[row]]
 
     def is_clutter(self, row: int) -> bool:
         """Whether the row's tag, role or name is one of clutter. That alone never drops text."""

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from itertools import islice
 from typing import TypeAlias
 
 from noxa.extraction.parsing import Element, text_of
@@ -17,6 +18,7 @@ _MIN_LINKS_OF_LIST = 4
 _MAX_CHARACTERS_PER_LINK = 60
 _MIN_LINKED_SHARE_OF_LIST = 0.85
 _CONTENT_TAGS = ("h1", "main", "article", "pre")
+_TEXT_TAGS = ("p", "h1", "pre", "table", "blockquote")
 # With these a list is one of cards, whose parts tell the model what kind of page it is.
 _CARD_TAGS = (*_CONTENT_TAGS, "h2", "h3", "h4", "p", "img", "table")
 # Each try reads a whole subtree, so tries that fail are rationed to keep the walk linear.
@@ -32,6 +34,8 @@ class MenuReader:
         is_landmark = marks & (NAV | FOOTER)
         if not self._tries or not (is_landmark or _opens_with_link(element)):
             return None
+        if not is_landmark and _stands_in_text(element):
+            return None
         links = list(element.iter("a"))
         if len(links) < (_MIN_LINKS if is_landmark else _MIN_LINKS_OF_LIST):
             return None
@@ -46,6 +50,12 @@ def _opens_with_link(element: Element) -> bool:
         if element.tag == "a":
             return True
     return False
+
+
+def _stands_in_text(element: Element) -> bool:
+    """There a list of links is often content, which the model sees best from its items."""
+    near = [*islice(element.itersiblings(preceding=True), 2), element.getnext()]
+    return any(sibling is not None and sibling.tag in _TEXT_TAGS for sibling in near)
 
 
 def _read_landmark(element: Element, links: list[Element]) -> Menu | None:

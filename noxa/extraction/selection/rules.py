@@ -25,6 +25,8 @@ _NEARLY_ALL = 0.9
 _CUT = 0.42
 # A mean score of the kept text.
 _FAIRLY_SURE = 0.6
+# A score below this rules a block out.
+_POSSIBLE = 0.1
 # Unclosed tags nest rows deeper than this, and there the scores pile up into false certainty.
 _MAX_USUAL_DEPTH = 50
 _BLOCKS_PER_ITEM = 1.5
@@ -187,6 +189,29 @@ def fill_holes(draft: Draft) -> None:
         draft.keep_but_clutter(row, Reason.HOLE)
 
 
+def keep_plain_text(draft: Draft) -> None:
+    """Keep a paragraph, list or table that has no class, where all beside it is kept."""
+    parents, kept_sizes, sizes = draft.tree.parents, draft.kept_sizes(), draft.sizes
+    is_left = kept_sizes.take(parents) >= _NEARLY_ALL * (sizes.take(parents) - sizes)
+    is_left &= (kept_sizes == 0) & (sizes > 0) & draft.has(mark.TEXT)
+    for row in is_left.nonzero()[0].tolist():
+        if not draft.has_class(row) and _may_be_content(draft, row):
+            draft.keep_but_clutter(row, Reason.PLAIN)
+
+
+def _may_be_content(draft: Draft, row: int) -> bool:
+    marks, is_possible = draft.outline.marks[row], bool(draft.scores[row] > _POSSIBLE)
+    if marks & mark.CONTROL:
+        return False
+    if not draft.linked[row]:
+        return is_possible or bool(marks & (mark.LIST | mark.TABLE))
+    if not marks & mark.LIST:
+        return False
+    parent = draft.parents[row]
+    before, after = draft.kept[draft.outline.firsts[parent] : row], draft.kept[row:parent]
+    return is_possible or bool(before.any() and after.any())
+
+
 RULES = (
     keep_likely,
     keep_prose_when_unsure,
@@ -200,6 +225,7 @@ RULES = (
     keep_footnotes,
     choose_lists_and_tables_whole,
     fill_holes,
+    keep_plain_text,
     keep_headings,
     keep_figures,
     drop_twins,
