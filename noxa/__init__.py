@@ -3,7 +3,7 @@
 Each name is imported when it is first used, so `import noxa` loads nothing heavy.
 """
 
-__version__ = "0.1.0"
+__version__ = "0.2.0"
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
