@@ -1,3 +1,4 @@
+import json
 from base64 import b64decode
 
 import pytest
@@ -162,6 +163,25 @@ def test_the_sites_own_logo_and_not_a_customers():
     ]
     assert (found.name, found.logo_url) == ("Acme", f"{SITE}/mark.svg")
     assert (found.favicon_url, found.og_image) == (f"{SITE}/f.ico", f"{SITE}/social.png")
+
+
+@pytest.mark.parametrize(
+    ("kind", "url", "is_owner"),
+    [
+        ("Restaurant", None, False),
+        ("Restaurant", f"{SITE}/places/luigi", False),
+        ("Organization", "https://luigi.example/", False),
+        ("Organization", "https://me.example/", False),
+        ("Restaurant", "https://www.acme.example/en/", True),
+        ("Organization", None, True),
+    ],
+)
+def test_a_business_that_the_page_only_lists_is_not_the_brand(kind, url, is_owner):
+    listed = json.dumps({"@type": kind, "name": "Luigi", "url": url, "logo": "/luigi.png"})
+    html = f"<script type=application/ld+json>{listed}</script>{BODY}"
+    found = analyse(Source(html.encode(), f"{SITE}/places/luigi"), [])
+    expected = ("Luigi", f"{SITE}/luigi.png") if is_owner else ("acme.example", None)
+    assert (found.name, found.logo_url) == expected
 
 
 def test_an_inline_logo_is_only_a_drawing():

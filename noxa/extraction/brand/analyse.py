@@ -9,7 +9,8 @@ from typing import Any
 from urllib.parse import parse_qs, urlsplit
 
 from noxa.extraction.brand.cascade import apply_rules, declarations, resolved
-from noxa.extraction.brand.logos import find_logo, list_logos, manifest_icons, organisations
+from noxa.extraction.brand.logos import find_logo, list_logos, manifest_icons
+from noxa.extraction.brand.owners import site_owners
 from noxa.extraction.brand.palette import choose_palette
 from noxa.extraction.brand.result import Brand, Logo
 from noxa.extraction.brand.stylesheets import Rule, Stylesheets, holds
@@ -18,7 +19,7 @@ from noxa.extraction.brand.values import colours_in, first_font, font_name
 from noxa.extraction.documents.decoding import decode_text
 from noxa.extraction.documents.detect import detect_kind
 from noxa.extraction.metadata.declared import document_title, host_and_path
-from noxa.extraction.metadata.json_ld import Graph, text_value
+from noxa.extraction.metadata.json_ld import Entity, Graph, text_value
 from noxa.extraction.metadata.loose_json import read_value
 from noxa.extraction.metadata.read import read_metadata
 from noxa.extraction.metadata.titles import squeezed
@@ -55,13 +56,14 @@ def analyse(page: Source, resources: list[Source]) -> Brand:
     root, resolver, manifest = site.root, site.resolver, site.manifest()
     metadata, structured_data = read_metadata(root, resolver, page.url)
     graph = Graph(structured_data)
-    name = _name(root, metadata, graph, manifest)
+    owners = site_owners(graph, page.url)
+    name = _name(root, metadata, owners, manifest)
     shown_logo = find_logo(root, resolver, name)
     rules = list(site.css.rules())
     survey = Survey(apply_rules(root, rules, resolver.base), shown_logo)
     is_telling = len(rules) <= _FEW_RULES or sum(survey.fonts.values()) < _LITTLE_TEXT
     spare_colours, spare_fonts = _declared(rules if is_telling else [], survey)
-    logos = list_logos(root, resolver, shown_logo, survey.pictures, graph)
+    logos = list_logos(root, resolver, shown_logo, survey.pictures, graph, owners)
     logos = _without_repeats(logos + manifest_icons(manifest, site.manifest_url))
     return Brand(
         name=name,
@@ -94,12 +96,14 @@ class _Site:
         return fields if isinstance(fields, dict) else {}
 
 
-def _name(root: Element, metadata: Metadata, graph: Graph, manifest: dict[str, Any]) -> str | None:
+def _name(
+    root: Element, metadata: Metadata, owners: list[Entity], manifest: dict[str, Any]
+) -> str | None:
     """What the site calls itself. Where that is a slogan, the name that its address bears out."""
     host, path = host_and_path(metadata.url)
     stated = [
         metadata.site_name,
-        *(owner.get("name") for owner in organisations(graph)),
+        *(owner.get("name") for owner in owners),
         manifest.get("name"),
         manifest.get("short_name"),
     ]

@@ -12,7 +12,7 @@ from lxml import etree
 
 from noxa.extraction.brand.result import Logo, LogoKind
 from noxa.extraction.metadata.declared import host_and_path
-from noxa.extraction.metadata.json_ld import Graph, as_list, text_value
+from noxa.extraction.metadata.json_ld import Entity, Graph, as_list, text_value
 from noxa.extraction.metadata.titles import squeezed
 from noxa.extraction.parsing import Element
 from noxa.extraction.urls import UrlResolver, is_safe
@@ -60,12 +60,13 @@ def list_logos(
     shown: Element | None,
     backgrounds: Mapping[Element, str],
     graph: Graph,
+    owners: list[Entity],
 ) -> list[Logo]:
     """The best first."""
     addresses: list[tuple[str | None, LogoKind]] = []
     if shown is not None and shown.tag == "img":
         addresses.append((_source(shown), "logo"))
-    addresses += [(address, "logo") for address in _declared(graph)]
+    addresses += [(address, "logo") for address in _declared(graph, owners)]
     if shown is None:
         addresses += [(address, "logo") for address in islice(backgrounds.values(), 1)]
     logos = [Logo(url, kind) for href, kind in addresses if (url := safe_address(href, resolver))]
@@ -133,23 +134,11 @@ def _source(image: Element) -> str | None:
     return next((address for address in addresses if not address.startswith("data:")), None)
 
 
-def _declared(graph: Graph) -> Iterator[str | None]:
-    for owner in organisations(graph):
+def _declared(graph: Graph, owners: list[Entity]) -> Iterator[str | None]:
+    for owner in owners:
         for logo in map(graph.follow, as_list(owner.get("logo"))):
             is_object = isinstance(logo, dict)
             yield text_value(logo.get("url") or logo.get("contentUrl") if is_object else logo)
-
-
-def organisations(graph: Graph) -> list[dict[str, Any]]:
-    """Those that the page's JSON-LD presents as its owner."""
-    kinds = {
-        kind
-        for kind in graph.types
-        if kind.endswith(("Organization", "Business", "Corporation", "Store", "Restaurant"))
-    }
-    works = [*graph.of_type({"WebSite"}), *graph.subjects]
-    publishers = [graph.follow(p) for work in works for p in as_list(work.get("publisher"))]
-    return [owner for owner in [*publishers, *graph.of_type(kinds)] if isinstance(owner, dict)]
 
 
 def _icons(root: Element, resolver: UrlResolver) -> Iterator[Logo]:
