@@ -30,7 +30,8 @@ def _run(peer: str, task: str, pages: list[Sample]) -> list[Any]:
     requirements = [f"{name}=={version}" for name, version in PEERS.items()]
     python = peer_python("extractors", *requirements, python="3.12")
     finished = subprocess.run(
-        [python, ROOT / "benchmarks" / "quality_peer.py", peer, task],
+        # Isolated, since training puts our own libraries on PYTHONPATH.
+        [python, "-I", ROOT / "benchmarks" / "quality_peer.py", peer, task],
         input=json.dumps([(str(page.path), page.url) for page in pages]).encode(),
         stdout=subprocess.PIPE,
         check=True,
