@@ -5,9 +5,10 @@ from __future__ import annotations
 import numpy as np
 
 from noxa.extraction.selection import marks as mark
-from noxa.extraction.selection.draft import Draft, Reason
+from noxa.extraction.selection.draft import Draft, Flags, Reason
 from noxa.extraction.selection.figures import keep_figures
 from noxa.extraction.selection.footnotes import keep_footnotes
+from noxa.extraction.selection.frame import kept_frame, main_of_title
 from noxa.extraction.selection.headings import keep_headings, keep_title
 from noxa.extraction.selection.twins import drop_twins
 
@@ -30,6 +31,7 @@ _POSSIBLE = 0.1
 # Unclosed tags nest rows deeper than this, and there the scores pile up into false certainty.
 _MAX_USUAL_DEPTH = 50
 _BLOCKS_PER_ITEM = 1.5
+_MAX_CHOICES = 3
 
 
 def apply_rules(draft: Draft) -> None:
@@ -38,15 +40,19 @@ def apply_rules(draft: Draft) -> None:
 
 
 def keep_likely(draft: Draft) -> None:
-    """Keep the blocks whose score is above a share of the F1 that the page can expect."""
-    sizes, scores = draft.sizes * draft.is_text, draft.scores * draft.is_text
+    draft.turn(0, _likely(draft, draft.is_text), Reason.LIKELY)
+
+
+def _likely(draft: Draft, among: Flags) -> Flags:
+    """The blocks whose score is above a share of the F1 that the page can expect."""
+    sizes, scores = draft.sizes * among, draft.scores * among
     expected = sizes * scores
     total = np.add.reduce(expected)
-    kept = scores > scores[scores.argmax()] / 2
+    kept: Flags = scores > scores[scores.argmax()] / 2
     for _ in range(2):
         f1 = 2 * np.add.reduce(expected[kept]) / (np.add.reduce(sizes[kept]) + total + 1e-9)
         kept = scores > _CUT * f1
-    draft.turn(0, kept, Reason.LIKELY)
+    return kept
 
 
 def keep_prose_when_unsure(draft: Draft) -> None:
@@ -59,6 +65,21 @@ def keep_prose_when_unsure(draft: Draft) -> None:
             draft.turn(0, (draft.is_text & (draft.prose > _ONE_LINE)) > draft.kept, Reason.PROSE)
     if is_too_deep:
         draft.keep_but_clutter(draft.tree.size - 1, Reason.PROSE, draft.linked < 0.5 * draft.sizes)
+
+
+def drop_frame(draft: Draft) -> None:
+    """On a short page a long menu can pass for the content. The choice is then made without it."""
+    rest = draft.is_text.copy()
+    for _ in range(_MAX_CHOICES):
+        if not (frame := kept_frame(draft)):
+            return
+        size_before = draft.kept_sizes()[-1]
+        for row in frame:
+            draft.drop(row, Reason.MARKED)
+            rest[draft.outline.firsts[row] : row + 1] = False
+        if draft.kept_sizes()[-1] > _LITTLE * size_before:
+            return
+        draft.turn(0, _likely(draft, rest) > draft.kept, Reason.LIKELY)
 
 
 def drop_link_bars(draft: Draft) -> None:
@@ -99,9 +120,7 @@ def keep_small_page(draft: Draft) -> None:
 
 def keep_bare_main(draft: Draft) -> None:
     """Where only the title of `<main>` was chosen, believe the page and not the scores."""
-    main = title = draft.title_row
-    while main >= 0 and not draft.outline.marks[main] & mark.MAIN:
-        main = -1 if main == draft.parents[main] else draft.parents[main]
+    main, title = main_of_title(draft), draft.title_row
     if main < 0 or draft.sizes[main] < draft.sizes[title] + _ONE_LINE:
         return
     kept_sizes = draft.kept_sizes()
@@ -147,7 +166,8 @@ def keep_documentation(draft: Draft) -> None:
         return
     kept_sizes = draft.kept_sizes()
     container = int((kept_sizes >= _NEARLY_ALL * kept_sizes[-1]).argmax())
-    if not 0.5 * draft.sizes[container] < kept_sizes[container] < draft.sizes[container]:
+    draft.keep_but_clutter(container, Reason.DOCUMENTATION, draft.has(mark.CODE))
+    if not 0.5 * draft.sizes[container] < draft.kept_sizes()[container] < draft.sizes[container]:
         return
     # Links above the text lead elsewhere, and so do those below it if nothing sets them apart.
     kept_rows = draft.kept.nonzero()[0]
@@ -215,6 +235,7 @@ def _may_be_content(draft: Draft, row: int) -> bool:
 RULES = (
     keep_likely,
     keep_prose_when_unsure,
+    drop_frame,
     drop_link_bars,
     drop_menus_above_title,
     keep_small_page,
