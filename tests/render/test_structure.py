@@ -24,6 +24,14 @@ def cases(*pairs):
     ("ex&shy;am&#8203;ple", "example"),
     ("<ruby>漢<rp>(</rp><rt>かん</rt><rp>)</rp></ruby>字", "漢字"),
     ("<div><span>July 2023</span><span>5 min read</span></div>", "July 2023 5 min read"),
+    ("<div><span class=badge>new</span><span class=badge>free</span></div>", "new free"),
+    ("<div><span class=f id=a>key</span><span class=f id=b>value</span></div>", "key value"),
+    ("<div><span class=run>ex</span><span class=run>ample</span></div>", "example"),
+    ("<dt><b>axis</b><span class=classifier>int</span></dt>", "**axis: int**"),
+    (
+        "<dt>a <span class=classifier-delimiter>:</span> <span class=classifier>int</span></dt>",
+        "**a : int**",
+    ),
     ("<p><span>Java</span><span>Script</span></p>", "JavaScript"),
     ("<div style=white-space:pre-wrap>a\nb\n\nc</div>", "a\\\nb\n\nc"),
     ("<hr>a<hr><hr>b<hr>", "a\n\n---\n\nb"),
@@ -65,6 +73,11 @@ def test_visibility(html, markdown):
 )
 def test_headings(html, markdown):
     assert markdown_of(html) == markdown
+
+
+def test_an_icon_button_is_no_part_of_a_heading():
+    html = f"<h1>Tides <button><img src=copy.svg alt=Copy></button></h1><p>{'High water. ' * 60}"
+    assert markdown_of(html, mode="auto").startswith("# Tides\n\nHigh water.")
 
 
 @cases(

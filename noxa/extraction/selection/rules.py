@@ -212,7 +212,7 @@ def fill_holes(draft: Draft) -> None:
 def keep_plain_text(draft: Draft) -> None:
     """Keep a paragraph, list or table that has no class, where all beside it is kept."""
     parents, kept_sizes, sizes = draft.tree.parents, draft.kept_sizes(), draft.sizes
-    is_left = kept_sizes.take(parents) >= _NEARLY_ALL * (sizes.take(parents) - sizes)
+    is_left = kept_sizes.take(parents) > _NEARLY_ALL * (sizes.take(parents) - sizes)
     is_left &= (kept_sizes == 0) & (sizes > 0) & draft.has(mark.TEXT)
     for row in is_left.nonzero()[0].tolist():
         if not draft.has_class(row) and _may_be_content(draft, row):

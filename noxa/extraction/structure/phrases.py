@@ -33,6 +33,7 @@ _MAX_BUTTON_LABEL_WORDS = 4
 _PROSE_TAGS = frozenset({"p", "dt", "font", "em", "i", "b", "strong"})
 # Where two texts that touch would fuse into a word that neither holds: "2023" and "5 min".
 _FUSED = lazy_pattern(r"\w[^\W_]\0(?:[A-ZÀ-Þ$€£].|\d.)|\d\0[^\W\d_]{3}|\w:\0\w")
+_LABEL_CLASS = lazy_pattern(r"(?:label|badge|chip|pill)(?!\S)")
 _VIDEO_EMBEDS = [
     (
         lazy_pattern(
@@ -73,6 +74,10 @@ def _keep_apart(walker: Walker, element: Element) -> None:
 
 
 def _would_fuse(first: Element, second: Element) -> bool:
+    # Items of one kind stand side by side if they are labels, or if each can be linked to.
+    is_item = (kind := first.get(b"class")) and kind == second.get(b"class")
+    if is_item and (_LABEL_CLASS.search(kind) or (first.get(b"id") and second.get(b"id"))):
+        return True
     return _FUSED.search(f"{text_of(first)[-2:]}\0{text_of(second)[:3]}") is not None
 
 
@@ -174,6 +179,14 @@ def read_with_newlines(walker: Walker, element: Element) -> None:
     walker.keeps_newlines = outer
 
 
+def read_classifier(walker: Walker, element: Element) -> None:
+    """The type after a term in Sphinx's pages, where a style sheet draws the colon before it."""
+    previous = element.getprevious()
+    if previous is None or previous.get("class") != "classifier-delimiter":
+        walker.line.append(": ")
+    walker.children(element)
+
+
 def read_quotation(walker: Walker, element: Element) -> None:
     if text_of(element).lstrip()[:1] in "\"'“„«‘「":
         walker.children(element)
@@ -187,7 +200,8 @@ def read_button(walker: Walker, element: Element) -> None:
     """A button's label is not content, but an accordion's question is."""
     label = one_line(text_of(element))
     is_label = label.count(" ") < _MAX_BUTTON_LABEL_WORDS and not label.endswith(("?", "？"))
-    is_control = is_label and not walker.in_heading and element.get("aria-controls") is None
+    is_heading = walker.in_heading and bool(label)
+    is_control = is_label and not is_heading and element.get("aria-controls") is None
     walker.line.append(" ")
     if not _COPY_LABEL.fullmatch(label) and not (is_control and walker.drops_buttons):
         walker.children(element)

@@ -158,11 +158,18 @@ def _role_of_class(classes: str) -> Role | None:
         return _on_tags(code.read_preformatted, "div", "table")
     if quotes.names_callout(names):
         return _unless_hidden(quotes.callout_role)
+    if classes == "classifier":
+        return _classifier_role
     if "block" in names or "d-block" in names:
         return _unless_hidden(_block_role)
     if "whitespace-pre-wrap" in names or "whitespace-pre-line" in names:
         return _unless_hidden(_newline_role)
     return None
+
+
+def _classifier_role(element: Element) -> Handler | None:
+    parent = element.getparent()
+    return phrases.read_classifier if parent is not None and parent.tag == "dt" else None
 
 
 def _block_role(element: Element) -> Handler | None:
