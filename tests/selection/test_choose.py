@@ -1,7 +1,9 @@
+import re
+
 import pytest
 
 from noxa.extraction.selection.choose import MAX_SCORED_ROWS
-from tests.selection.pages import article, link_list, markdown, paragraphs, prose, site
+from tests.selection.pages import SECTIONS, article, link_list, markdown, paragraphs, prose, site
 
 CHROME = ["Podcasts", "Most read", "Teaser number", "All rights reserved", "logo.png"]
 
@@ -84,6 +86,21 @@ def test_images_and_figures_within_the_text_stay():
         {paragraphs(21, 22)}<div><a href="/large.jpg"><img src="/ferry.jpg"></a></div>"""
     wanted = ["weir.jpg", "quay.jpg", "The quay at noon.", "ferry.jpg"]
     assert_only_content(markdown(article(middle)), wanted)
+
+
+@pytest.mark.parametrize(
+    ("above", "below"),
+    [
+        ('<div><a href="/"><img src="/stray.png"></a></div>', ""),
+        ('<div id="logo"><img src="/stray.png"></div>', ""),
+        (f'<div><img src="/stray.png"></div><nav>{link_list(SECTIONS)}</nav>', ""),
+        ("", f'<footer>{link_list(SECTIONS)}</footer><img src="/stray.gif">'),
+    ],
+)
+def test_logos_banners_and_counters_around_the_text_go(above, below):
+    content = f'<img src="/lead.jpg"><h1>The flood</h1>{paragraphs(0, 8)}<img src="/last.jpg">'
+    text = markdown(f"<title>The flood</title>{above}{content}{below}")
+    assert re.findall(r"(\w+)\.(?:png|gif|jpg)", text) == ["lead", "last"]
 
 
 def test_footnotes_stay_even_in_a_footer():

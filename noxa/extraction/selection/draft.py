@@ -132,6 +132,12 @@ class Draft:
     def holds(self, container: int, row: int) -> bool:
         return self.outline.firsts[container] <= row <= container
 
+    def ancestor(self, row: int, marks: int) -> int:
+        """The row itself or the nearest around it that has one of the marks, or -1."""
+        while row >= 0 and not self.outline.marks[row] & marks:
+            row = -1 if row == self.parents[row] else self.parents[row]
+        return row
+
     def has_class(self, row: int) -> bool:
         return " " in self.outline.names[self.outline.signatures[row]]
 

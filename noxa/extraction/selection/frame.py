@@ -15,7 +15,7 @@ def kept_frame(draft: Draft) -> list[int]:
     is_links = draft.linked > 0.5 * draft.sizes
     is_above = rows < (firsts[title] if title >= 0 else 0)
     is_frame = is_links & is_above
-    if (main := main_of_title(draft)) >= 0:
+    if (main := draft.ancestor(title, mark.MAIN)) >= 0:
         is_outside = (rows < firsts[main]) | (firsts > main)
         is_frame |= is_outside & (is_links | draft.has(mark.NAV | mark.FOOTER))
     if draft.page_type == "documentation":
@@ -29,11 +29,3 @@ def _menus_before_text(draft: Draft) -> Flags:
     texts = (is_likely & (draft.linked < 0.5 * draft.sizes)).nonzero()[0]
     is_menu = (draft.linked > 0.7 * draft.sizes) & (draft.sizes >= _MIN_MENU_LENGTH)
     return is_menu & (draft.tree.rows < (texts[-1] if len(texts) else 0))
-
-
-def main_of_title(draft: Draft) -> int:
-    """The row of the `<main>` that holds the title, or -1."""
-    row = draft.title_row
-    while row >= 0 and not draft.outline.marks[row] & mark.MAIN:
-        row = -1 if row == draft.parents[row] else draft.parents[row]
-    return row

@@ -8,7 +8,7 @@ from noxa.extraction.selection import marks as mark
 from noxa.extraction.selection.draft import Draft, Flags, Reason
 from noxa.extraction.selection.figures import keep_figures
 from noxa.extraction.selection.footnotes import keep_footnotes
-from noxa.extraction.selection.frame import kept_frame, main_of_title
+from noxa.extraction.selection.frame import kept_frame
 from noxa.extraction.selection.headings import keep_headings, keep_title
 from noxa.extraction.selection.twins import drop_twins
 
@@ -120,7 +120,7 @@ def keep_small_page(draft: Draft) -> None:
 
 def keep_bare_main(draft: Draft) -> None:
     """Where only the title of `<main>` was chosen, believe the page and not the scores."""
-    main, title = main_of_title(draft), draft.title_row
+    main, title = draft.ancestor(draft.title_row, mark.MAIN), draft.title_row
     if main < 0 or draft.sizes[main] < draft.sizes[title] + _ONE_LINE:
         return
     kept_sizes = draft.kept_sizes()

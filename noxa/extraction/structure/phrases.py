@@ -75,8 +75,9 @@ def _keep_apart(walker: Walker, element: Element) -> None:
 
 def _would_fuse(first: Element, second: Element) -> bool:
     # Items of one kind stand side by side if they are labels, or if each can be linked to.
-    is_item = (kind := first.get(b"class")) and kind == second.get(b"class")
-    if is_item and (_LABEL_CLASS.search(kind) or (first.get(b"id") and second.get(b"id"))):
+    kind = first.get(b"class", "")
+    have_ids = first.get(b"id") and second.get(b"id")
+    if kind == second.get(b"class") and (have_ids or _LABEL_CLASS.search(kind)):
         return True
     return _FUSED.search(f"{text_of(first)[-2:]}\0{text_of(second)[:3]}") is not None
 
