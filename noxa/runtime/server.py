@@ -3,6 +3,8 @@
 from __future__ import annotations
 
 import asyncio
+import gc
+import itertools
 import logging
 import os
 import signal
@@ -37,6 +39,8 @@ SPIDERS: dict[str, type[NoxaSpider] | str] = {
 _WIND_DOWN_SECONDS = 0.5
 # Results that follow each other within this time go in one write, which wakes the client once.
 _GATHER_SECONDS = 0.02
+# A finished Crawler is a web of cycles, and left alone the collector lets hundreds pile up.
+_RUNS_PER_COLLECTION = 25
 
 
 def serve(control: socket.socket, nursery: Nursery) -> None:
@@ -58,6 +62,7 @@ class _Server:
         self._pool = Pool(nursery)
         self._runs: set[asyncio.Task[None]] = set()
         self._accepting = True
+        self._ended_runs = itertools.count(1)
         self._loop = asyncio.get_running_loop()
         self._loop.add_reader(control, self._accept)
         self._loop.add_signal_handler(signal.SIGTERM, self._wind_down)
@@ -76,6 +81,8 @@ class _Server:
         self._runs.discard(run)
         if not self._accepting and not self._runs:
             self._exit()
+        if next(self._ended_runs) % _RUNS_PER_COLLECTION == 0:
+            gc.collect()
 
     def _stop_accepting(self) -> None:
         self._accepting = False
