@@ -49,7 +49,7 @@ def compare(title: str, root: Path, start: str, rounds: int) -> None:
 
 
 def main() -> None:
-    rounds = int(sys.argv[1]) if sys.argv[1:] else 3
+    rounds = int(sys.argv[1]) if sys.argv[1:] else 5
     compile_noxa()
     compare("Heavy site", heavy_site(), "0.html", rounds)
     compare("PostgreSQL manual", POSTGRESQL_MANUAL, "index.html", 2 * rounds + 1)

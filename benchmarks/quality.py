@@ -28,7 +28,7 @@ ROWS = (
     "readability",
     "markdown",
 )
-TIMING_ROUNDS = 3
+TIMING_ROUNDS = 7
 
 
 def plain_text(page: Sample) -> str:
