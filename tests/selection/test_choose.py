@@ -103,6 +103,12 @@ def test_logos_banners_and_counters_around_the_text_go(above, below):
     assert re.findall(r"(\w+)\.(?:png|gif|jpg)", text) == ["lead", "last"]
 
 
+def test_a_picture_in_the_main_element_stays_beyond_a_bar_of_links():
+    bar = f'<div class="pager">{link_list(["First", "Back", "Next", "Last"])}</div>'
+    content = f'<main><h1>The flood</h1>{paragraphs(0, 4)}{bar}<img src="/strip.png"></main>'
+    assert_only_content(markdown(site(content, "The flood")), ["strip.png"])
+
+
 def test_footnotes_stay_even_in_a_footer():
     reference = f'<p>{prose(20)}<sup><a href="#n1">1</a></sup></p>'
     notes = '<footer><p id="n1">1. Parish records, vol. 3.</p></footer>'

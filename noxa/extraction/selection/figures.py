@@ -16,6 +16,7 @@ _MAX_CAPTION_LENGTH = 300
 _MIN_CREDIT_SCORE = 0.1
 # In blocks: a byline and a credit may stand between a picture and the text.
 _MAX_GAP = 2
+_CONTENT = mark.ARTICLE | mark.MAIN
 _MAX_LOGO_ELEMENTS = 8
 _LOGO = re.compile(r"(?<!cata)(?<!ana)(?<!dia)logo(?![a-z]{3})", re.I)
 _HOME = re.compile(r"(?:https?:)?//[^/?#]+/?|/")
@@ -58,7 +59,7 @@ def _near_kept_text(draft: Draft) -> Flags:
     passed = gaps.cumsum()
     is_near: Flags = (passed >= passed[first] - _MAX_GAP) & (passed <= passed[last] + _MAX_GAP)
     is_near[_start_of_lead(draft, first) : first] = True
-    is_near[last : draft.ancestor(last, mark.ARTICLE) + 1] = True
+    is_near[last : draft.ancestor(last, _CONTENT) + 1] = True
     for row in (is_near & draft.tree.is_block & ~draft.is_text)[:first].nonzero()[0].tolist():
         is_near[row] = not _is_logo(draft.outline.elements[row], draft.outline.forms[row])
     return is_near
@@ -68,7 +69,7 @@ def _start_of_lead(draft: Draft, first_text: int) -> int:
     """From where on a product's gallery or an article's lead picture may stand above the text."""
     if draft.page_type == "product":
         return 0
-    holder = draft.ancestor(first_text, mark.ARTICLE | mark.MAIN)
+    holder = draft.ancestor(first_text, _CONTENT)
     return draft.outline.firsts[holder] if holder >= 0 else first_text
 
 
