@@ -10,6 +10,7 @@ from typing import Any
 
 from lxml import etree
 
+from noxa.extraction.brand.owners import is_under
 from noxa.extraction.brand.result import Logo, LogoKind
 from noxa.extraction.metadata.declared import host_and_path
 from noxa.extraction.metadata.json_ld import Entity, Graph, as_list, text_value
@@ -120,7 +121,7 @@ def _is_home(href: str | None, resolver: UrlResolver) -> bool:
         return False
     host, path = host_and_path(resolver.resolve(href))
     own_host = host_and_path(resolver.base)[0]
-    is_own = not own_host or f".{own_host}".endswith("." + host.removeprefix("www."))
+    is_own = not own_host or is_under(own_host, host)
     return is_own and _HOME.fullmatch(path) is not None
 
 

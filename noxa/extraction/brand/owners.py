@@ -21,13 +21,18 @@ def site_owners(graph: Graph, url: str | None) -> list[Entity]:
     ]
 
 
+def is_under(host: str, site: str) -> bool:
+    """Whether the host is the site, with or without `www`, or one of its subdomains."""
+    return f".{host}".endswith(f".{site.removeprefix('www.')}")
+
+
 def _may_own(organisation: Entity, url: str | None) -> bool:
     host, path = host_and_path(url)
     if not host or site_of(None, host).is_mentioned(text_value(organisation.get("name")) or ""):
         return True
     if own_url := text_value(organisation.get("url")):
         own_host, own_path = host_and_path(own_url)
-        is_this_site = f".{host}".endswith(f".{own_host.removeprefix('www.')}") or not own_host
+        is_this_site = not own_host or is_under(host, own_host)
         return is_this_site and len(own_path) <= _MAX_HOME_PATH
     # Directories and review sites describe a business on each of their inner pages.
     return len(path) <= _MAX_HOME_PATH or "Organization" in types_of(organisation)

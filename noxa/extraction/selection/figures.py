@@ -39,13 +39,15 @@ def keep_figures(draft: Draft) -> None:
     kept_around = kept_sizes.take(tree.parents) - kept_sizes
     is_inside = kept_around > 0.5 * (sizes.take(tree.parents) - sizes)
     is_inside |= (kept_sizes > 0) | draft.between_kept()
+    if not (holders := (is_candidate & is_inside).nonzero()[0].tolist()):
+        return
 
     is_image &= _near_kept_text(draft)
     is_wanted = (draft.scores > _MIN_CREDIT_SCORE) | draft.has(mark.CODE | mark.ITEM)
     is_wanted = is_image | (is_wanted & draft.is_text)
     for row in (draft.is_text & draft.has(mark.CAPTION | mark.FIGURE)).nonzero()[0].tolist():
         is_wanted[row] |= not _CREDIT.search(draft.text_of(row))
-    for row in (is_candidate & is_inside).nonzero()[0].tolist():
+    for row in holders:
         draft.keep_but_clutter(row, Reason.FIGURE, is_wanted if is_figure[row] else is_image)
 
 
