@@ -12,8 +12,9 @@ MAX_REPEATS = 7
 
 
 def noxa_converter():
+    from noxa.core.options import ContentOptions
+    from noxa.core.source import Source
     from noxa.extraction.extract import extract
-    from noxa.extraction.source import ContentOptions, Source
 
     def convert(data, path):
         return extract(Source(data, file_name=path.name), ContentOptions()).page.content.markdown

@@ -6,9 +6,10 @@ uv run python -m benchmarks.formats
 from collections import Counter
 from statistics import median
 
+from noxa.core.options import ContentOptions
+from noxa.core.source import Source
 from noxa.extraction.extract import extract
-from noxa.extraction.parsing import decode
-from noxa.extraction.source import ContentOptions, Source
+from noxa.extraction.html.parsing import decode
 from training.corpora import Sample, multilingual, wcxb
 
 

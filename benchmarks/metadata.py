@@ -12,9 +12,9 @@ import subprocess
 from dataclasses import dataclass
 
 from benchmarks.peers import CACHE, CORPORA, ROOT, peer_python
+from noxa.extraction.html.parsing import decode, parse_html
+from noxa.extraction.html.urls import UrlResolver
 from noxa.extraction.metadata.read import read_metadata
-from noxa.extraction.parsing import decode, parse_html
-from noxa.extraction.urls import UrlResolver
 from training.corpora import Sample, multilingual, wcxb, words
 from training.peer_output import PEERS
 

@@ -13,10 +13,11 @@ from unittest import mock
 
 from benchmarks.measure import print_table
 from benchmarks.peers import ROOT
+from noxa.core.options import ContentOptions
+from noxa.core.source import Source
 from noxa.extraction.extract import extract
 from noxa.extraction.selection import choose
 from noxa.extraction.selection.model import PAGE_TYPES, Model
-from noxa.extraction.source import ContentOptions, Source
 from training.corpora import FOLDS, Sample, multilingual, samples, snippet_counts, word_scores
 from training.folds import fold_path
 from training.peer_output import PEERS, peer_seconds, peer_texts

@@ -11,10 +11,11 @@ from unittest import mock
 
 from benchmarks.measure import print_table
 from benchmarks.sites import POSTGRESQL_MANUAL, heavy_site
+from noxa.core.options import ContentOptions
+from noxa.core.source import Source
 from noxa.extraction import extract
 from noxa.extraction.selection import choose
 from noxa.extraction.selection.model import Model
-from noxa.extraction.source import ContentOptions, Source
 
 STAGES = {
     "Parsing": (extract, "parse_for_reading"),

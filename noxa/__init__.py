@@ -10,14 +10,14 @@ if TYPE_CHECKING:
     from noxa import readability
     from noxa.addon import Addon
     from noxa.api import batch, brand, crawl, diff, map, scrape, search
-    from noxa.client import Client
-    from noxa.errors import EngineError, NoxaError, PageError, UsageError
-    from noxa.extraction.brand.result import Brand
-    from noxa.extraction.diff import Diff
-    from noxa.local import extract
-    from noxa.page import Chunk, MapEntry, Page
+    from noxa.client.client import Client
+    from noxa.client.local import extract
+    from noxa.client.run import Run
+    from noxa.core.brand import Brand
+    from noxa.core.errors import EngineError, NoxaError, PageError, UsageError
+    from noxa.core.page import Chunk, MapEntry, Page
+    from noxa.extraction.diff.compare import Diff
     from noxa.pipelines.items import Fetched
-    from noxa.run import Run
 
 __all__ = [
     "Addon",
@@ -47,14 +47,14 @@ __all__ = [
 _MODULES = {
     "addon": "Addon",
     "api": "batch brand crawl diff map scrape search",
-    "client": "Client",
-    "errors": "EngineError NoxaError PageError UsageError",
-    "extraction.brand.result": "Brand",
-    "extraction.diff": "Diff",
-    "local": "extract",
-    "page": "Chunk MapEntry Page",
+    "client.client": "Client",
+    "client.local": "extract",
+    "client.run": "Run",
+    "core.brand": "Brand",
+    "core.errors": "EngineError NoxaError PageError UsageError",
+    "core.page": "Chunk MapEntry Page",
+    "extraction.diff.compare": "Diff",
     "pipelines.items": "Fetched",
-    "run": "Run",
 }
 
 

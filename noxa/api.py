@@ -5,13 +5,13 @@ from __future__ import annotations
 from collections.abc import Iterable
 from typing import TYPE_CHECKING, Any
 
-from noxa.client import Client, Snapshot, brand_or_raise, compare_pages, read_snapshot
-from noxa.extraction.brand.result import Brand
-from noxa.page import MapEntry, Page
-from noxa.run import Run
+from noxa.client.client import Client, Snapshot, brand_or_raise, compare_pages, read_snapshot
+from noxa.client.run import Run
+from noxa.core.brand import Brand
+from noxa.core.page import MapEntry, Page
 
 if TYPE_CHECKING:
-    from noxa.extraction.diff import Diff
+    from noxa.extraction.diff.compare import Diff
 
 _client = Client()
 

@@ -6,7 +6,7 @@ import sys
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from noxa.runtime.launcher import CrawlerProcess
+    from noxa.client.process import CrawlerProcess
 
 _NEEDS_NO_CRAWLER = set("help --help -h --version -V --stdin --file explain worker".split())
 _EXIT_FAILED, _EXIT_USAGE, _EXIT_INTERRUPTED = 1, 2, 130
@@ -34,8 +34,8 @@ def exit_on_ctrl_c() -> None:
 
 
 def _run_beside_crawler(arguments: list[str]) -> int:
-    from noxa.runtime.launcher import CrawlerProcess
-    from noxa.runtime.spawn import DEBUG_VARIABLE, use_one_math_thread
+    from noxa.client.process import CrawlerProcess
+    from noxa.core.spawn import DEBUG_VARIABLE, use_one_math_thread
 
     if {"-v", "--verbose"} & set(arguments):
         os.environ[DEBUG_VARIABLE] = "1"
@@ -52,8 +52,8 @@ def _run_beside_crawler(arguments: list[str]) -> int:
 
 
 def _run(arguments: list[str], process: "CrawlerProcess") -> int:
-    from noxa.errors import NoxaError, UsageError
-    from noxa.runtime.spawn import debugging
+    from noxa.core.errors import NoxaError, UsageError
+    from noxa.core.spawn import debugging
     from noxa.terminal.arguments import parse, with_flag_names
     from noxa.terminal.commands import execute
     from noxa.terminal.console import say

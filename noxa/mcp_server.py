@@ -21,7 +21,7 @@ def main() -> None:
 
     import asyncio
 
-    from noxa.errors import UsageError
+    from noxa.core.errors import UsageError
     from noxa.mcp.server import build_server
 
     try:

@@ -12,7 +12,7 @@ from itertools import islice
 
 from ada_url import normalize_url
 
-from noxa.extraction.parsing import Element, decode, parse_html
+from noxa.extraction.html.parsing import Element, decode, parse_html
 from noxa.extraction.readability.article import Article, read_article
 from noxa.extraction.readability.errors import (
     InvalidUrlError,

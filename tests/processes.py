@@ -10,6 +10,7 @@ from pathlib import Path
 import psutil
 
 BIN = Path(sys.executable).parent
+ROLES = {"": "from noxa.", "crawler": "noxa.crawler.main", "worker": "noxa.workers.main"}
 
 
 def noxa_command(*arguments):
@@ -48,7 +49,7 @@ def descendants(process, role=""):
     with suppress(psutil.NoSuchProcess):
         for child in process.children(recursive=True):
             with suppress(psutil.NoSuchProcess):
-                if f"noxa.runtime.{role}" in " ".join(child.cmdline()):
+                if ROLES[role] in " ".join(child.cmdline()):
                     found.append(child)
     return found
 

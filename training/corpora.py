@@ -13,8 +13,8 @@ from urllib.parse import urlsplit
 from markdown_it import MarkdownIt
 
 from benchmarks.peers import CORPORA
-from noxa.extraction.parsing import Element, decode, parse_html
-from noxa.extraction.tags import BLOCK_TAGS
+from noxa.extraction.html.parsing import Element, decode, parse_html
+from noxa.extraction.html.tags import BLOCK_TAGS
 
 FOLDS = 5
 WORD = re.compile(r"\w+")

@@ -7,13 +7,13 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import NDArray
 
+from noxa.extraction.html.parsing import decode, parse_html
+from noxa.extraction.html.urls import UrlResolver
 from noxa.extraction.metadata.declared import Declared
 from noxa.extraction.metadata.read import choose_metadata
-from noxa.extraction.parsing import decode, parse_html
 from noxa.extraction.selection.features import Features, describe
 from noxa.extraction.selection.hints import Hints, read_hints
 from noxa.extraction.selection.outline import Outline, read_outline
-from noxa.extraction.urls import UrlResolver
 from training.corpora import Sample, samples, snippet_counts, words
 from training.labels import align, snippet_labels
 from training.manuals import manuals

@@ -11,7 +11,7 @@ from pathlib import Path
 from lxml.cssselect import CSSSelector
 
 from benchmarks.peers import CACHE
-from noxa.extraction.parsing import decode, parse_html
+from noxa.extraction.html.parsing import decode, parse_html
 from training.corpora import Sample, lines_of, words
 
 _PAGES_PER_MANUAL = 22

@@ -6,9 +6,9 @@ import random
 import numpy as np
 from numpy.typing import NDArray
 
-from noxa.extraction.parsing import Element
+from noxa.extraction.html.parsing import Element
+from noxa.extraction.html.tags import is_hidden
 from noxa.extraction.selection.outline import WHOLE, Outline
-from noxa.extraction.tags import is_hidden
 
 _LANDMARKS = ("article", "aside", "footer", "header", "main", "nav", "section")
 _MISLEADING_NAMES = """ad banner comments cookie-policy footer header menu modal nav newsletter

@@ -5,8 +5,8 @@ from __future__ import annotations
 from importlib.util import find_spec
 from typing import TYPE_CHECKING
 
-from noxa.addresses import split_user_info
-from noxa.errors import EngineError, UsageError
+from noxa.core.errors import EngineError, UsageError
+from noxa.core.urls import split_user_info
 
 if TYPE_CHECKING:
     from celery import Celery

@@ -11,14 +11,14 @@ from urllib.parse import urlsplit
 import msgspec
 from msgspec.structs import replace
 
-from noxa.addresses import host_of, origin_of, request_url, split_user_info, with_scheme
 from noxa.cluster.broker import MAX_SLICES, require_celery
-from noxa.frontier.records import Entry, HostMemory, Slice, SliceResult, Visit
+from noxa.core.messages import RunRequest
+from noxa.core.options import LlmOptions
+from noxa.core.urls import host_of, origin_of, request_url, split_user_info, with_scheme
+from noxa.core.visits import Entry, HostMemory, Slice, SliceResult, Visit
+from noxa.crawl.visitor import Visited
+from noxa.frontier.scheduler import HostScheduler
 from noxa.frontier.scope import Scope
-from noxa.frontier.turns import HostTurns
-from noxa.llm.options import LlmOptions
-from noxa.runtime.messages import Order
-from noxa.spiders.visiting import Visited
 
 if TYPE_CHECKING:
     from noxa.spiders.base import BaseSpider
@@ -28,9 +28,9 @@ _SLICE_SIZE = 64
 _Waiting = deque[tuple[Entry, "asyncio.Future[Visit]"]]
 
 
-def cluster_turns() -> HostTurns:
+def cluster_turns() -> HostScheduler:
     """A host's next slice fills up while its last one is out."""
-    return HostTurns(2 * _SLICE_SIZE, MAX_SLICES * _SLICE_SIZE)
+    return HostScheduler(2 * _SLICE_SIZE, MAX_SLICES * _SLICE_SIZE)
 
 
 class Coordinator:
@@ -108,7 +108,7 @@ class Coordinator:
         memory.cookies += self._brought.pop(host, [])
         origins = self._scope.origins & {f"http://{host}/", f"https://{host}/"}
         work = Slice(entries, sorted(origins), memory, self._spider.seed)
-        order = Order("slice", self._starts.get(host, []), self._options, work)
+        order = RunRequest("slice", self._starts.get(host, []), self._options, work)
         payload = msgspec.json.encode(order).decode()
         reply = await self._loop.run_in_executor(self._threads, self._dispatcher.run, payload)
         result = msgspec.json.decode(reply, type=SliceResult)

@@ -13,7 +13,7 @@ from kombu.exceptions import OperationalError
 from redis import RedisError
 
 from noxa.cluster.broker import QUEUE, TASK_NAME, check_reachable, make_app, unreachable
-from noxa.errors import EngineError
+from noxa.core.errors import EngineError
 
 _CHECK_SECONDS = 2.0
 _REPLY_SECONDS = 1.0

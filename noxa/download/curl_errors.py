@@ -6,7 +6,7 @@ import re
 
 from curl_cffi import CurlECode, CurlError
 
-from noxa import limits
+from noxa.core import limits
 from noxa.download.hop import FetchError
 
 _DETAIL = re.compile(r"curl: \(\d+\) (.*?)\.? See https://curl\.se", re.S)

@@ -23,7 +23,7 @@ from scrapy.exceptions import DownloadCancelledError
 from scrapy.http import Headers, Response
 from scrapy.responsetypes import responsetypes
 
-from noxa.addresses import host_of
+from noxa.core.urls import host_of
 from noxa.download.curl_errors import check_proxy_answer, translate
 from noxa.download.headers import header, media_type, parse_headers
 from noxa.download.hop import FetchError, Hop, hop_of
@@ -46,7 +46,7 @@ class BrowserDownloadHandler(BaseDownloadHandler):
         self._verify = settings.getbool("DOWNLOAD_VERIFY_CERTIFICATES") and DEFAULT_CACERT
         self._connections = AsyncCurl()
         self._connections.setopt(CurlMOpt.MAXCONNECTS, _MAX_IDLE_CONNECTIONS)  # type: ignore[no-untyped-call]
-        self._spare_handles: list[tuple[Curl, _Reception, object]] = []
+        self._spare_handles: list[tuple[Curl, ResponseBuffer, object]] = []
         self._is_closed = False
 
     async def download_request(self, request: Request) -> Response:
@@ -61,7 +61,7 @@ class BrowserDownloadHandler(BaseDownloadHandler):
 
     async def _download(self, request: Request, *, decompress: bool) -> Response:
         spare = self._spare_handles
-        curl, reception, last_setup = spare.pop() if spare else (Curl(), _Reception(), None)
+        curl, reception, last_setup = spare.pop() if spare else (Curl(), ResponseBuffer(), None)
         hop, started = hop_of(request), time.monotonic()
         reception.begin(hop.refuses_assets)
         setup = _plain_setup(request, hop) if decompress else None
@@ -142,7 +142,7 @@ class BrowserDownloadHandler(BaseDownloadHandler):
             curl.setopt(CurlOpt.HTTP_VERSION, CurlHttpVersion.V1_1)
 
     def _failure(
-        self, error: CurlError, curl: Curl, request: Request, reception: _Reception
+        self, error: CurlError, curl: Curl, request: Request, reception: ResponseBuffer
     ) -> Exception:
         meta, headers = request.meta, reception.headers()
         if error.code == CurlECode.BAD_CONTENT_ENCODING:
@@ -170,7 +170,7 @@ class _NotCompressed(Exception):
     """Content-Encoding holds something else, such as a charset. Browsers ignore that."""
 
 
-class _Reception:
+class ResponseBuffer:
     """The response that a handle is receiving."""
 
     def __init__(self) -> None:
@@ -214,7 +214,7 @@ def _plain_setup(request: Request, hop: Hop) -> object:
     return request.url[:5], hop.pin, headers, *map(meta.get, _SETUP_KEYS)
 
 
-def _response(request: Request, status: int, reception: _Reception) -> Response:
+def _response(request: Request, status: int, reception: ResponseBuffer) -> Response:
     headers = reception.headers()
     if request.meta.get("proxy"):
         check_proxy_answer(status, headers.get(b"Server") or b"")

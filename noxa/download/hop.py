@@ -7,8 +7,8 @@ from typing import Literal
 
 from scrapy import Request
 
-from noxa.errors import NoxaError
-from noxa.page import Outcome, Page
+from noxa.core.errors import NoxaError
+from noxa.core.page import Outcome, Page
 
 META_KEY = "noxa"
 

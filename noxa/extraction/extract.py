@@ -5,25 +5,27 @@ from __future__ import annotations
 import gc
 from copy import deepcopy
 
-from noxa.extraction.challenge import detect_challenge
-from noxa.extraction.characters import json_without_controls, one_line
+from noxa.core.options import ContentOptions, Mode
+from noxa.core.page import DomainData, Metadata, Page
+from noxa.core.source import Extraction, Source, Unextractable
+from noxa.core.text import json_without_controls, one_line
+from noxa.core.urls import WEB_SCHEMES
 from noxa.extraction.documents.detect import Kind, detect_kind
-from noxa.extraction.domain_type import kind_of_page
-from noxa.extraction.links import document_links, refresh_target
+from noxa.extraction.html.challenge import detect_challenge
+from noxa.extraction.html.links import document_links, refresh_target
+from noxa.extraction.html.narrowing import has_selectors, narrow
+from noxa.extraction.html.parsing import Element, decode, parse_for_reading, parse_html
+from noxa.extraction.html.region import Selection
+from noxa.extraction.html.sparse import SPARSE_WORDS, complete_sparse_page, read_small_page
+from noxa.extraction.html.urls import UrlResolver
+from noxa.extraction.html.visible import has_prose
 from noxa.extraction.metadata.declared import Declared
+from noxa.extraction.metadata.domain_type import kind_of_page
 from noxa.extraction.metadata.read import choose_metadata
-from noxa.extraction.narrowing import has_selectors, narrow
 from noxa.extraction.nodes import Block, Heading
-from noxa.extraction.parsing import Element, decode, parse_for_reading, parse_html
 from noxa.extraction.render.content import write_content
 from noxa.extraction.render.text import plain_text
-from noxa.extraction.selected import Selection
-from noxa.extraction.source import ContentOptions, Extraction, Mode, Source, Unextractable
-from noxa.extraction.sparse import SPARSE_WORDS, complete_sparse_page, read_small_page
 from noxa.extraction.structure.reader import read_blocks
-from noxa.extraction.urls import WEB_SCHEMES, UrlResolver
-from noxa.extraction.visible import has_prose
-from noxa.page import DomainData, Metadata, Page
 
 _NO_SELECTORS = "CSS selectors match nothing outside HTML, so this is the whole document."
 

@@ -12,11 +12,11 @@ import msgspec
 from ada_url import join_url
 from lxml import etree
 
-from noxa import limits
-from noxa.extraction.parsing import Element, decode
-from noxa.extraction.source import SitemapFile, Source
-from noxa.extraction.urls import WEB_SCHEMES
-from noxa.page import MapEntry
+from noxa.core import limits
+from noxa.core.page import MapEntry
+from noxa.core.source import SitemapFile, Source
+from noxa.core.urls import WEB_SCHEMES
+from noxa.extraction.html.parsing import Element, decode
 
 _BATCH_SIZE = 1000
 _GZIP_MAGIC = b"\x1f\x8b"

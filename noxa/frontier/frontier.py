@@ -8,10 +8,10 @@ from enum import IntEnum
 
 from msgspec.structs import replace
 
-from noxa.addresses import duplicate_key, host_of, origin_of, request_url, shown_url
-from noxa.frontier.records import Entry, Visit
+from noxa.core.urls import duplicate_key, host_of, origin_of, request_url, shown_url
+from noxa.core.visits import Entry, Visit
+from noxa.frontier.scheduler import HostScheduler
 from noxa.frontier.scope import Scope
-from noxa.frontier.turns import HostTurns
 
 # Part of the job format: see docs/jobs.md before changing it.
 SCHEMA = """
@@ -60,7 +60,7 @@ class Frontier:
     def __init__(
         self,
         database: sqlite3.Connection,
-        turns: HostTurns,
+        turns: HostScheduler,
         scope: Scope | None,
         max_depth: int,
         max_pages: int | None,

@@ -7,9 +7,9 @@ import re
 from collections.abc import Iterable
 from urllib.parse import unquote
 
-from noxa.addresses import origin_of, request_url, shown_url, with_https_upgrade
+from noxa.core.options import Options
+from noxa.core.urls import origin_of, request_url, shown_url, with_https_upgrade
 from noxa.frontier.assets import is_asset_url
-from noxa.options import Options
 
 
 class Scope:

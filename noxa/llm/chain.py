@@ -9,8 +9,8 @@ from collections.abc import Awaitable, Callable
 from importlib import import_module
 from typing import TypeVar
 
+from noxa.core.options import LlmOptions
 from noxa.llm.errors import ProviderError
-from noxa.llm.options import LlmOptions
 from noxa.llm.providers.base import Provider
 from noxa.llm.settings import variable
 

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from noxa.errors import NoxaError
+from noxa.core.errors import NoxaError
 
 
 class ProviderError(NoxaError):

@@ -14,7 +14,7 @@ from referencing import Registry, Resource
 from referencing.exceptions import Unresolvable
 from referencing.jsonschema import DRAFT202012, specification_with
 
-from noxa.errors import UsageError
+from noxa.core.errors import UsageError
 
 Schema = dict[str, Any]
 

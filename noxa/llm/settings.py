@@ -6,7 +6,7 @@ import math
 import os
 import re
 
-from noxa.errors import UsageError
+from noxa.core.errors import UsageError
 
 _KEY_VARIABLES = (
     "GEMINI_API_KEY",

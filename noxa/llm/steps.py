@@ -2,32 +2,33 @@
 
 from __future__ import annotations
 
+from collections.abc import Callable
 from typing import TYPE_CHECKING
 from urllib.parse import urlsplit
 
-from noxa.errors import UsageError
+from noxa.core.errors import UsageError
+from noxa.core.options import LlmOptions
+from noxa.core.page import LlmResult, Page
 from noxa.llm import settings
 from noxa.llm.chain import SETUP, Chain, candidates, is_configured
 from noxa.llm.errors import AnswerError, PromptTooLong, ProviderError
-from noxa.llm.options import LlmOptions
-from noxa.page import LlmResult, Page
 
 if TYPE_CHECKING:
     from noxa.llm.providers.base import Provider
 
 
-def check_ready(options: LlmOptions) -> None:
-    """Raise UsageError unless the step can run. May wait a few seconds for Ollama's server."""
+def check_options(options: LlmOptions) -> None:
+    """Raise UsageError unless the options make sense. Nothing is asked of any server."""
     _check_task(options)
     _check_provider_options(options)
-    _check_available(options)
 
 
 class LlmStep:
     """Serves one run, on one event loop."""
 
-    def __init__(self, options: LlmOptions) -> None:
+    def __init__(self, options: LlmOptions, notify: Callable[[str], None]) -> None:
         self._options = options
+        self._notify = notify
         self._chain = Chain(options)
 
     async def run(self, page: Page) -> LlmResult:
@@ -95,7 +96,8 @@ def _is_web_address(url: str) -> bool:
         return False
 
 
-def _check_available(options: LlmOptions) -> None:
+def check_available(options: LlmOptions) -> None:
+    """Raise UsageError unless a provider is set up. May block a few seconds on Ollama's server."""
     advice = {name: SETUP[name] for name in candidates(options)}
     if any(is_configured(name, options) for name in advice if name != "ollama"):
         return

@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Awaitable, Callable
 from typing import Any
 
+from noxa.core.page import Page, as_json
 from noxa.llm import prompts
 from noxa.llm.answers import read_json, read_prose, without_reasoning
 from noxa.llm.errors import AnswerError, PromptTooLong
@@ -12,7 +13,6 @@ from noxa.llm.merging import disputes, merge, without_nulls
 from noxa.llm.providers.base import Prompt, Provider
 from noxa.llm.schemas import Schema, mismatch, partial_schema
 from noxa.llm.tokens import count_tokens, fitting_end
-from noxa.page import Page, as_json
 
 MAX_PARTS = 200
 _MIN_PART_TOKENS = 100

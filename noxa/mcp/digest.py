@@ -6,12 +6,12 @@ from typing import Any
 
 from msgspec import Struct
 
-from noxa.errors import EngineError
+from noxa.core.errors import EngineError
+from noxa.core.page import Page, as_json
 from noxa.extraction.render.front_matter import front_matter
 from noxa.llm.tokens import count_tokens, shortened
 from noxa.mcp.reading import rendered, result
 from noxa.mcp.store import Store
-from noxa.page import Page, as_json
 
 _MAX_TITLE_TOKENS = 40
 _MAX_SNIPPET_TOKENS = 100

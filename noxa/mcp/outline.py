@@ -7,8 +7,8 @@ from urllib.parse import unquote
 
 from msgspec import Struct
 
+from noxa.core.page import Chunk
 from noxa.llm.tokens import count_tokens
-from noxa.page import Chunk
 
 _MAX_TITLE_LENGTH = 70
 _HEADING = re.compile(r"#{1,6} ")

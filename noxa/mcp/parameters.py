@@ -7,9 +7,9 @@ from typing import Annotated, Any, Literal
 
 from pydantic import BeforeValidator, Field
 
-from noxa import options
+from noxa.core import options
+from noxa.core.page import as_json
 from noxa.mcp.store import MAX_ENTRIES
-from noxa.page import as_json
 
 DEFAULT_TOKENS = 8000
 MIN_TOKENS = 100

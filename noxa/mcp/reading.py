@@ -6,7 +6,8 @@ import json
 from typing import Any
 from urllib.parse import unquote
 
-from noxa.errors import UsageError
+from noxa.core.errors import UsageError
+from noxa.core.page import Chunk, Page, as_json
 from noxa.llm.tokens import count_tokens, fits, fitting_end
 from noxa.mcp.outline import (
     Section,
@@ -18,7 +19,6 @@ from noxa.mcp.outline import (
     sections_of,
 )
 from noxa.mcp.store import Entry, Store
-from noxa.page import Chunk, Page, as_json
 
 OUTLINE = "outline"
 _OUTLINE_SHARE = 0.3

@@ -14,9 +14,9 @@ from mcp.types import CallToolResult, InputRequiredResult, ToolAnnotations
 from pydantic import ValidationError
 
 from noxa import __version__
-from noxa.client import Client
-from noxa.errors import NoxaError
-from noxa.list_files import checked_proxy, read_proxies
+from noxa.client.client import Client
+from noxa.core.errors import NoxaError
+from noxa.inputs.files import checked_proxy, read_proxies
 from noxa.llm.settings import variable
 from noxa.llm.tokens import shortened
 from noxa.mcp import prompts

@@ -11,10 +11,10 @@ from typing import Any
 import msgspec
 from msgspec import Struct, structs
 
-from noxa.addresses import duplicate_key, request_url, with_scheme
-from noxa.limits import MEGABYTE
+from noxa.core.limits import MEGABYTE
+from noxa.core.page import Chunk, Page
+from noxa.core.urls import duplicate_key, request_url, with_scheme
 from noxa.mcp.words import TOKENIZER, indexed_form, match_expression
-from noxa.page import Chunk, Page
 
 MAX_ENTRIES = 5000
 MAX_BYTES = 256 * MEGABYTE

@@ -8,17 +8,17 @@ from typing import Any, TypeVar
 
 from mcp.server.mcpserver import Context
 
-from noxa.client import Client
-from noxa.errors import EngineError, UsageError
-from noxa.extraction.diff import compare, load_snapshot
+from noxa.client.client import Client
+from noxa.client.run import Run
+from noxa.core.errors import EngineError, UsageError
+from noxa.core.page import Page, as_json
+from noxa.extraction.diff.compare import compare, load_snapshot
 from noxa.llm.tokens import count_tokens
 from noxa.mcp import parameters as p
 from noxa.mcp import reading
 from noxa.mcp.digest import Digest, remark, summary
 from noxa.mcp.groups import Fetch, Paths, Selection
 from noxa.mcp.store import Store
-from noxa.page import Page, as_json
-from noxa.run import Run
 
 T = TypeVar("T")
 

@@ -5,12 +5,12 @@ from __future__ import annotations
 from scrapy import Request
 from scrapy.http import HtmlResponse, Response
 
+from noxa.core.source import Source, challenge_message
 from noxa.download.headers import header, media_type, names_in
 from noxa.download.hop import FetchError, hop_of
-from noxa.extraction.source import Source, challenge_message
 from noxa.middlewares.base import Middleware
-from noxa.runtime.pool import WorkerError
-from noxa.runtime.tasks import FindLinks
+from noxa.workers.pool import WorkerError
+from noxa.workers.tasks import FindLinks
 
 # Headers with which a service announces its own challenge.
 _ANNOUNCEMENTS = {

@@ -14,9 +14,8 @@ from typing import TYPE_CHECKING
 from scrapy import Request
 from scrapy.http import Response
 
-from noxa.addresses import host_of
+from noxa.core.urls import WEB_SCHEMES, host_of
 from noxa.download.hop import FetchError, hop_of
-from noxa.extraction.urls import WEB_SCHEMES
 from noxa.middlewares.base import Middleware
 
 if TYPE_CHECKING:

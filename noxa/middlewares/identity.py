@@ -9,10 +9,10 @@ from typing import TYPE_CHECKING, get_args
 from scrapy import Request
 from scrapy.utils.httpobj import urlparse_cached
 
-from noxa.addresses import origin_of, request_url, split_user_info, with_https_upgrade, with_scheme
+from noxa.core.options import Browser
+from noxa.core.urls import origin_of, request_url, split_user_info, with_https_upgrade, with_scheme
 from noxa.download.hop import hop_of
 from noxa.middlewares.base import Middleware
-from noxa.options import Browser
 
 if TYPE_CHECKING:
     from noxa.spiders.base import BaseSpider

@@ -10,8 +10,8 @@ from typing import TYPE_CHECKING
 from scrapy import Request
 from scrapy.http import Response
 
-from noxa import limits
-from noxa.addresses import host_of
+from noxa.core import limits
+from noxa.core.urls import host_of
 from noxa.download.headers import retry_after
 from noxa.download.hop import FetchError, hop_of
 from noxa.middlewares.base import Middleware
@@ -30,7 +30,7 @@ _DISMISSALS_TO_STOP = 3
 _TIMEOUTS_TO_STOP = 24
 
 
-class Gate:
+class HostLimiter:
     """Lets one host's requests through in turn."""
 
     def __init__(self, concurrency: int, delay: float) -> None:
@@ -140,14 +140,14 @@ class PacingMiddleware(Middleware):
         super().__init__(spider)
         self._concurrency = spider.options.concurrency
         self._delay = spider.options.delay / 1000
-        self._gates: dict[str, Gate] = {}
-        self._under_way: dict[Request, tuple[Gate, float]] = {}
+        self._gates: dict[str, HostLimiter] = {}
+        self._under_way: dict[Request, tuple[HostLimiter, float]] = {}
         self._sweep_at = 1000
 
-    def gate(self, host: str) -> Gate:
+    def gate(self, host: str) -> HostLimiter:
         if host not in self._gates:
             self._sweep()
-            self._gates[host] = Gate(self._concurrency, self._delay)
+            self._gates[host] = HostLimiter(self._concurrency, self._delay)
         return self._gates[host]
 
     async def process_request(self, request: Request) -> None:

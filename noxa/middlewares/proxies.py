@@ -10,7 +10,7 @@ from scrapy import Request
 from scrapy.exceptions import NotConfigured
 from scrapy.http import Response
 
-from noxa.addresses import split_user_info
+from noxa.core.urls import split_user_info
 from noxa.download.hop import FetchError, hop_of
 from noxa.middlewares.base import Middleware
 

@@ -10,11 +10,11 @@ from scrapy import Request
 from scrapy.exceptions import NotConfigured
 from scrapy.http import Response
 
-from noxa import limits
-from noxa.addresses import host_of
+from noxa.core import limits
+from noxa.core.urls import host_of
+from noxa.core.visits import TRANSIENT_STATUSES
 from noxa.download.headers import retry_after
 from noxa.download.hop import FetchError, hop_of
-from noxa.frontier.records import TRANSIENT_STATUSES
 from noxa.middlewares.base import Middleware
 from noxa.middlewares.pacing import BUSY_STATUSES
 

@@ -11,13 +11,13 @@ from protego import Protego
 from scrapy import Request
 from w3lib.encoding import html_to_unicode
 
-from noxa import limits
-from noxa.addresses import host_of, origin_of
+from noxa.core import limits
+from noxa.core.urls import host_of, origin_of
+from noxa.core.visits import ROBOTS_UNREACHABLE, RobotsFile
+from noxa.download.fetcher import RedirectError
 from noxa.download.hop import FetchError, Hop, hop_of
-from noxa.frontier.records import ROBOTS_UNREACHABLE, RobotsFile
 from noxa.middlewares.base import Middleware
 from noxa.middlewares.pacing import PacingMiddleware
-from noxa.spiders.fetching import RedirectError
 
 if TYPE_CHECKING:
     from noxa.spiders.base import BaseSpider

@@ -9,7 +9,7 @@ import msgspec
 from itemadapter import ItemAdapter
 from itemadapter.adapter import AdapterInterface
 
-from noxa.page import Page
+from noxa.core.page import Page
 
 
 class PageAdapter(AdapterInterface):

@@ -6,12 +6,12 @@ from typing import Any, Self
 
 from scrapy.crawler import Crawler
 
-from noxa.extraction.source import Extraction
-from noxa.page import Page
+from noxa.core.page import Page
+from noxa.core.source import Extraction
 from noxa.pipelines.items import Fetched
 from noxa.pipelines.llm import LlmPipeline
-from noxa.runtime.pool import Pool, Runnable, WorkerError, usable_cores
-from noxa.runtime.tasks import ExtractPage, SealedExtraction
+from noxa.workers.pool import Pool, Runnable, WorkerError, usable_cores
+from noxa.workers.tasks import ExtractPage, SealedExtraction
 
 
 class ExtractPipeline:

@@ -9,12 +9,13 @@ from typing import Any
 
 from scrapy.http import Response
 
-from noxa import limits
-from noxa.addresses import split_user_info
+from noxa.core import limits
+from noxa.core.options import Options
+from noxa.core.page import Page
+from noxa.core.source import Source
+from noxa.core.urls import split_user_info
 from noxa.download.headers import header, media_type, retry_after
-from noxa.extraction.source import Source
-from noxa.options import Options
-from noxa.page import Page
+from noxa.inputs.options import check_options
 
 
 @dataclass(slots=True)
@@ -75,5 +76,5 @@ def _checked(options: dict[str, Any]) -> Options:
     if key not in _checked_options:
         if len(_checked_options) > 100:
             _checked_options.clear()
-        _checked_options[key] = Options.for_command("extract", options)
+        _checked_options[key] = check_options("extract", options)
     return _checked_options[key]

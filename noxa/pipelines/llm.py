@@ -7,8 +7,8 @@ from typing import TYPE_CHECKING, Any, Self
 import msgspec
 from scrapy.crawler import Crawler
 
-from noxa.options import Options
-from noxa.page import Page
+from noxa.core.options import Options
+from noxa.core.page import Page
 
 if TYPE_CHECKING:
     from noxa.llm.steps import LlmStep
@@ -38,7 +38,7 @@ class LlmPipeline:
 
         key = msgspec.json.encode(llm)
         if key not in self._steps:
-            self._steps[key] = LlmStep(llm)
+            self._steps[key] = LlmStep(llm, lambda text: None)
         page.llm = await self._steps[key].run(page)
 
     async def close_spider(self) -> None:

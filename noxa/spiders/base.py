@@ -15,14 +15,14 @@ from scrapy.exceptions import CloseSpider
 from scrapy.http import Response
 from scrapy.utils.defer import maybe_deferred_to_future
 
-from noxa.errors import NoxaError, UsageError
-from noxa.frontier.turns import HostTurns
-from noxa.page import Page
+from noxa.core.errors import NoxaError, UsageError
+from noxa.core.messages import Aborted, Event, Finished, Notice, RunRequest
+from noxa.core.page import Page
+from noxa.download.fetcher import Fetcher
+from noxa.frontier.scheduler import HostScheduler
 from noxa.pipelines.extract import ExtractPipeline
-from noxa.runtime.messages import Aborted, Event, Finished, Notice, Order
-from noxa.runtime.pool import Pool
 from noxa.spiders import settings
-from noxa.spiders.fetching import Fetcher
+from noxa.workers.pool import Pool
 
 T = TypeVar("T")
 
@@ -43,7 +43,7 @@ class BaseSpider(Spider):
     vanish without its callback or errback being called.
     """
 
-    def __init__(self, order: Order, sink: Sink, pool: Pool | None = None) -> None:
+    def __init__(self, order: RunRequest, sink: Sink, pool: Pool | None = None) -> None:
         super().__init__()
         self.order = order
         self.options = order.options
@@ -83,11 +83,11 @@ class BaseSpider(Spider):
             raise UsageError(f"The noxa spider needs its {kind.__name__}, which is switched off.")
         return middleware
 
-    def local_turns(self) -> HostTurns:
+    def local_turns(self) -> HostScheduler:
         """Enough visits in flight to keep both a host's connections and the workers busy."""
         per_host = self.options.concurrency + 4 * self.pool.size
         is_capped = settings.is_set(self.settings, "CONCURRENT_REQUESTS")
-        return HostTurns(
+        return HostScheduler(
             per_host, self.settings.getint("CONCURRENT_REQUESTS") if is_capped else None
         )
 
@@ -99,6 +99,10 @@ class BaseSpider(Spider):
 
     async def start(self) -> AsyncIterator[Any]:
         try:
+            if self.options.llm.wanted:
+                from noxa.llm.steps import check_available
+
+                await asyncio.to_thread(check_available, self.options.llm)
             self.sink.post(await self.run())
         except Exception as error:
             self.sink.post(self._abort(error))

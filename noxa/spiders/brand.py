@@ -4,16 +4,16 @@ from __future__ import annotations
 
 import asyncio
 
-from noxa.addresses import request_url, shown_url, split_user_info
+from noxa.core.messages import Branded, Finished, Result
+from noxa.core.source import Source
+from noxa.core.urls import request_url, shown_url, split_user_info
+from noxa.core.visits import Entry
+from noxa.crawl.visitor import LocalVisitor
 from noxa.download.hop import FetchError, Hop
-from noxa.extraction.source import Source
-from noxa.frontier.records import Entry
 from noxa.pipelines.items import Fetched
-from noxa.runtime.messages import Branded, Finished, Result
-from noxa.runtime.pool import WorkerError
-from noxa.runtime.tasks import AnalyseBrand, FindBrandResources
 from noxa.spiders.base import BaseSpider
-from noxa.spiders.visiting import LocalVisitor
+from noxa.workers.pool import WorkerError
+from noxa.workers.tasks import AnalyseBrand, FindBrandResources
 
 # Stylesheets import further ones.
 _MAX_ROUNDS = 4

@@ -9,17 +9,17 @@ from typing import TYPE_CHECKING, Any, Self
 
 from scrapy.crawler import Crawler
 
-from noxa.errors import UsageError
+from noxa.core.errors import UsageError
+from noxa.core.messages import AllSent, Finished
+from noxa.crawl.loop import Crawl
+from noxa.crawl.visitor import LocalVisitor, Visitor
 from noxa.frontier.frontier import SCHEMA, Frontier, temporary_database
+from noxa.frontier.scheduler import HostScheduler
 from noxa.frontier.scope import Scope
-from noxa.frontier.turns import HostTurns
-from noxa.runtime.messages import Drained, Finished
 from noxa.spiders import base, project
-from noxa.spiders.crawling import Crawl
-from noxa.spiders.visiting import LocalVisitor, Visitor
 
 if TYPE_CHECKING:
-    from noxa.frontier.job import Job
+    from noxa.jobs.job import Job
 
 
 class NoxaSpider(base.BaseSpider):
@@ -62,13 +62,13 @@ class NoxaSpider(base.BaseSpider):
     async def _open_store(self, stack: AsyncExitStack) -> tuple[sqlite3.Connection, Job | None]:
         if not self.options.job:
             return stack.enter_context(closing(temporary_database(SCHEMA))), None
-        from noxa.frontier.job import Job
-        from noxa.frontier.job_store import open_store
+        from noxa.jobs.job import Job
+        from noxa.jobs.store import open_store
 
         database = await stack.enter_async_context(open_store(self.options.job))
         return database, Job(database, self.named_urls, self.options)
 
-    def _cluster_turns(self) -> HostTurns:
+    def _cluster_turns(self) -> HostScheduler:
         from noxa.cluster.coordinator import cluster_turns
 
         return cluster_turns()
@@ -87,7 +87,7 @@ class NoxaSpider(base.BaseSpider):
                 await crawl.deliver(page, is_named=False)
         if options.sync and (kept := job.count_unreached()):
             self.notice(f"Kept {kept:,} pages that this crawl did not reach: it was not complete.")
-        await self.sink.send(Drained())
+        await self.sink.send(AllSent())
         job.mark_delivered()
         return reason
 

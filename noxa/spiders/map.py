@@ -6,18 +6,18 @@ import re
 import sqlite3
 from contextlib import aclosing, closing
 
-from noxa.addresses import duplicate_key, origin_of, shown_url
+from noxa.core.messages import Event, Finished, Mapped, Result
+from noxa.core.page import MapEntry
+from noxa.core.urls import duplicate_key, origin_of, shown_url
+from noxa.crawl.loop import Crawl
+from noxa.crawl.sitemaps import SitemapReader
+from noxa.crawl.visitor import LocalVisitor
+from noxa.download.fetcher import RedirectChain, checked_url
 from noxa.download.hop import FetchError, Hop
 from noxa.frontier.frontier import SCHEMA, Frontier, temporary_database
 from noxa.frontier.scope import Scope
 from noxa.middlewares.robots import RobotsMiddleware
-from noxa.page import MapEntry
-from noxa.runtime.messages import Event, Finished, Mapped, Result
 from noxa.spiders.base import BaseSpider
-from noxa.spiders.crawling import Crawl
-from noxa.spiders.fetching import Trail, checked_url
-from noxa.spiders.sitemaps import SitemapReader
-from noxa.spiders.visiting import LocalVisitor
 
 _SITEMAP_NAME = re.compile(r"\.(xml|txt|gz)$")
 _SITEMAP_START = re.compile(rb"<(urlset|sitemapindex)\b|\A\s*https?://\S+\s")
@@ -53,7 +53,7 @@ class MapSpider(BaseSpider):
         """The origin that the URL leads to, whether it may be private, and if it is a sitemap."""
         if _SITEMAP_NAME.search(url.partition("?")[0]):
             return origin_of(url), True, True
-        trail = Trail(url, Hop(True, not self.options.ignore_robots, refuses_assets=True))
+        trail = RedirectChain(url, Hop(True, not self.options.ignore_robots, refuses_assets=True))
         try:
             response = await self.fetcher.follow(trail)
         except FetchError:

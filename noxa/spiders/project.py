@@ -7,20 +7,21 @@ from typing import Any
 
 from scrapy.crawler import Crawler
 
-from noxa.errors import UsageError
-from noxa.options import Options
-from noxa.runtime.messages import (
+from noxa.core.errors import UsageError
+from noxa.core.messages import (
     Aborted,
     Event,
     Finished,
     Notice,
-    Order,
     Result,
-    Withheld,
-    make_order,
+    RunRequest,
+    Skipped,
+    make_request,
 )
+from noxa.core.options import Options
+from noxa.inputs.options import check_options
+from noxa.inputs.url_lists import read_urls
 from noxa.spiders.settings import options_from_project
-from noxa.url_files import read_urls
 
 logger = logging.getLogger("noxa")
 
@@ -30,10 +31,14 @@ def spider_arguments(crawler: Crawler, given: dict[str, Any]) -> dict[str, Any]:
     try:
         return {"order": _order(crawler, given), "sink": _LogSink(crawler)}
     except UsageError as error:
-        return {"order": Order("crawl", [], Options()), "sink": _LogSink(crawler), "refusal": error}
+        return {
+            "order": RunRequest("crawl", [], Options()),
+            "sink": _LogSink(crawler),
+            "refusal": error,
+        }
 
 
-def _order(crawler: Crawler, given: dict[str, Any]) -> Order:
+def _order(crawler: Crawler, given: dict[str, Any]) -> RunRequest:
     # Scrapyd adds arguments of its own, which start with an underscore.
     given = {name.replace("-", "_"): v for name, v in given.items() if not name.startswith("_")}
     named = given.pop("url", ())
@@ -42,10 +47,10 @@ def _order(crawler: Crawler, given: dict[str, Any]) -> Order:
         urls += read_urls(path)
     if not urls:
         raise UsageError("Name the site to crawl: scrapy crawl noxa -a url=URL")
-    options = Options.for_command("crawl", given, options_from_project(crawler.settings))
+    options = check_options("crawl", given, options_from_project(crawler.settings))
     if "delay" in given:
         crawler.settings.set("DOWNLOAD_DELAY", 0, "cmdline")
-    return make_order("crawl", urls, options)
+    return make_request("crawl", urls, options)
 
 
 class _LogSink:
@@ -60,7 +65,7 @@ class _LogSink:
                 self._crawler.stats.inc_value(f"noxa/outcome/{page.outcome}")
                 if not page.ok and not page.change:
                     logger.warning("%s", page.failure_line())
-            case Notice(str() as text) | Withheld(_, str() as text):
+            case Notice(str() as text) | Skipped(_, str() as text):
                 logger.warning("%s", text)
             case Finished(reason):
                 logger.info("Finished: %s", reason)

@@ -8,17 +8,17 @@ import os
 import msgspec
 from msgspec import Struct
 
-from noxa.addresses import request_url, split_user_info
+from noxa.core.errors import EngineError, UsageError
+from noxa.core.messages import Finished, Result
+from noxa.core.page import Page
+from noxa.core.text import one_line
+from noxa.core.urls import request_url, split_user_info
+from noxa.core.visits import Entry
+from noxa.crawl.visitor import LocalVisitor
 from noxa.download.hop import FetchError, Hop
-from noxa.errors import EngineError, UsageError
-from noxa.extraction.characters import one_line
 from noxa.extraction.nodes import Block, Heading, Paragraph
 from noxa.extraction.render.content import write_content
-from noxa.frontier.records import Entry
-from noxa.page import Page
-from noxa.runtime.messages import Finished, Result
 from noxa.spiders.base import BaseSpider
-from noxa.spiders.visiting import LocalVisitor
 
 _DEFAULT_BASE_URL = "https://google.serper.dev"
 _REMEDIES = {

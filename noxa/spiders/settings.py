@@ -7,7 +7,7 @@ from typing import Any
 
 from scrapy.settings import SETTINGS_PRIORITIES, BaseSettings, Settings
 
-from noxa.options import Options
+from noxa.core.options import Options
 
 _HANDLER = "noxa.download.handler.BrowserDownloadHandler"
 # Ahead of a project's own pipelines, which therefore see Pages.

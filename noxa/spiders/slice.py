@@ -6,15 +6,15 @@ import asyncio
 import time
 from collections import deque
 
-from noxa.frontier.records import HostMemory, SliceResult, Visit
+from noxa.core.messages import Finished, Sliced
+from noxa.core.visits import HostMemory, SliceResult, Visit
+from noxa.crawl.visitor import LocalVisitor
 from noxa.frontier.scope import Scope
 from noxa.middlewares.cookies import CookiesMiddleware
 from noxa.middlewares.pacing import PacingMiddleware
 from noxa.middlewares.retry import RetryMiddleware
 from noxa.middlewares.robots import RobotsMiddleware
-from noxa.runtime.messages import Finished, Sliced
 from noxa.spiders.base import BaseSpider
-from noxa.spiders.visiting import LocalVisitor
 
 # After this no further URL is begun, so that a slow host's results are not long at risk.
 _SLICE_SECONDS = 5

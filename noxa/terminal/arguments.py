@@ -9,9 +9,9 @@ from functools import partial
 from typing import Any, NoReturn, get_args
 
 from noxa import __version__
-from noxa.errors import UsageError
-from noxa.extraction.source import Format
-from noxa.options import did_you_mean
+from noxa.core.errors import UsageError
+from noxa.core.options import Format
+from noxa.inputs.options import did_you_mean
 from noxa.terminal.flags import FLAGS, MODE_FLAGS, add_flags, flags_of, long_spelling
 
 # For each command: its arguments, and what it does.

@@ -7,15 +7,16 @@ from contextlib import contextmanager, suppress
 from functools import partial
 from typing import Any
 
-from noxa.client import brand_or_raise, compare_pages, read_snapshot
-from noxa.errors import NoxaError, UsageError
-from noxa.extraction.source import Source
-from noxa.limits import MAX_BODY_BYTES, too_large
-from noxa.options import COMMAND_OPTIONS, NETWORK_OPTIONS, Command, Options
-from noxa.page import MapEntry, Page
-from noxa.run import Run
-from noxa.runtime.launcher import CrawlerProcess
-from noxa.runtime.messages import make_order
+from noxa.client.client import brand_or_raise, compare_pages, read_snapshot
+from noxa.client.process import CrawlerProcess
+from noxa.client.run import Run
+from noxa.core.errors import NoxaError, UsageError
+from noxa.core.limits import MAX_BODY_BYTES, too_large
+from noxa.core.messages import make_request
+from noxa.core.options import COMMAND_OPTIONS, NETWORK_OPTIONS, Command, Options
+from noxa.core.page import MapEntry, Page
+from noxa.core.source import Source
+from noxa.inputs.options import check_options
 from noxa.terminal import reports
 from noxa.terminal.console import Console, say
 from noxa.terminal.local_input import LocalInput, display_name, is_path, is_web_address, unreadable
@@ -108,7 +109,7 @@ class _Invocation:
         return self._report(brand_or_raise(self._only_result("brand", self._one_url("brand"))))
 
     def explain(self) -> int:
-        from noxa.extraction.survey import explain_page
+        from noxa.extraction.html.survey import explain_page
 
         self._output.check_is_report("explain")
         local = LocalInput.take_from(self._flags, self._targets)
@@ -123,7 +124,7 @@ class _Invocation:
         if self._targets or "broker" not in self._flags:
             raise UsageError("worker takes no URL, and needs `broker`, as in redis://host:6379.")
         require_celery()
-        from noxa.cluster.worker import serve
+        from noxa.terminal.worker import serve
 
         broker = self._flags.pop("broker")
         return serve(broker, self._options("scrape").workers, self._process, self._output.quiet)
@@ -135,7 +136,7 @@ class _Invocation:
                 raise UsageError(f"`{name}` does not go with a local page, which is not fetched.")
         if "format" in COMMAND_OPTIONS[command]:
             flags["format"] = self._output.format
-        options = Options.for_command(command, flags)
+        options = check_options(command, flags)
         if options.format == "chunks" and options.llm.wanted:
             raise UsageError("Chunks have no place for an LLM's answer; use the json format.")
         return options
@@ -147,7 +148,7 @@ class _Invocation:
                 f"{typed} is a file or a path, not a URL: give it with `file` or `urls_file`."
             )
         if path := self._flags.pop("urls_file", None):
-            from noxa.url_files import read_urls
+            from noxa.inputs.url_lists import read_urls
 
             urls += read_urls("/dev/stdin" if path == "-" else path)
         if not urls:
@@ -175,7 +176,7 @@ class _Invocation:
         return source
 
     def _start(self, command: Command, targets: list[str]) -> Run[Any]:
-        return Run(self._process, make_order(command, targets, self._options(command)))
+        return Run(self._process, make_request(command, targets, self._options(command)))
 
     def _only_result(self, command: Command, url: str) -> Any:
         with self._start(command, [url]) as run:

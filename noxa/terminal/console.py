@@ -10,8 +10,8 @@ from collections.abc import Iterator
 from contextlib import AbstractContextManager, contextmanager, nullcontext, suppress
 from typing import Self
 
-from noxa.extraction.characters import one_line
-from noxa.run import Progress
+from noxa.client.run import Progress
+from noxa.core.text import one_line
 
 _REFRESH_SECONDS = 0.1
 _ERASE_LINE = "\r\x1b[K"

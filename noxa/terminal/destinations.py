@@ -11,8 +11,8 @@ from contextlib import contextmanager, suppress
 from pathlib import Path
 from urllib.parse import unquote
 
-from noxa.errors import EngineError, UsageError
-from noxa.extraction.characters import without_controls
+from noxa.core.errors import EngineError, UsageError
+from noxa.core.text import without_controls
 
 _EXTENSIONS = {"markdown": "md", "llm": "md", "text": "txt", "chunks": "jsonl"}
 _UNSAFE = re.compile(r"[^\w-]+")

@@ -5,7 +5,7 @@ from __future__ import annotations
 from argparse import ArgumentParser
 from typing import NamedTuple
 
-from noxa.options import COMMAND_OPTIONS, Command, Options
+from noxa.core.options import COMMAND_OPTIONS, Command, Options
 
 
 class Flag(NamedTuple):
@@ -37,6 +37,13 @@ _GROUPS = {
         "ignore_robots": Flag("--ignore-robots", None, "Do not obey robots.txt."),
         "job": Flag("--job", "DIR", "Keep the crawl here, so that the same command continues it."),
         "sync": Flag("--sync", None, "Crawl the job's site again; give only what has changed."),
+        "since": Flag("--since", "N", "Give the job's net changes since sync number N."),
+        "allow_mass_removal": Flag(
+            "--allow-mass-removal", None, "Let this sync remove over half of a site."
+        ),
+        "accept_replaced": Flag(
+            "--accept-replaced", None, "Let this sync take pages that look like an outage."
+        ),
         "broker": Flag("--broker", "URL", "Fetch on the `noxa worker`s that use this Redis."),
     },
     "Search": {

@@ -6,8 +6,8 @@ from typing import Any
 
 import msgspec
 
-from noxa.extraction.characters import one_line
-from noxa.page import Page
+from noxa.core.page import Page
+from noxa.core.text import one_line
 
 JSON_FORMATS = ("json", "jsonl")
 

@@ -9,11 +9,11 @@ import sys
 from dataclasses import dataclass
 from typing import Any, NoReturn
 
-from noxa import limits
-from noxa.errors import UsageError
-from noxa.extraction.source import Source
-from noxa.options import Options
-from noxa.page import Page
+from noxa.core import limits
+from noxa.core.errors import UsageError
+from noxa.core.options import Options
+from noxa.core.page import Page
+from noxa.core.source import Source
 
 _STDIN = "-"
 
@@ -43,7 +43,7 @@ class LocalInput:
             paths, urls = paths + urls, []
         if sum(map(bool, (paths, stdin, urls, flags.get("urls_file")))) > 1:
             raise UsageError("Give only one of URLs, `file` and `stdin`.")
-        from noxa.local import base_url as checked_base_url
+        from noxa.client.local import base_url as checked_base_url
 
         return cls(paths or [_STDIN], checked_base_url(base_url))
 
@@ -56,7 +56,7 @@ class LocalInput:
             return Source(file.read(max_size + 1), self.base_url, file_name=name)
 
     def page(self, path: str, options: Options) -> Page:
-        from noxa.local import extract_page, with_llm_result
+        from noxa.client.local import extract_page, with_llm_result
 
         try:
             source = self.source(path, options.max_size)

@@ -6,8 +6,8 @@ from collections.abc import Callable
 from dataclasses import dataclass, fields
 from typing import Any
 
-from noxa.errors import UsageError
-from noxa.page import MapEntry, Page
+from noxa.core.errors import UsageError
+from noxa.core.page import MapEntry, Page
 from noxa.terminal.destinations import Folder, Stream
 from noxa.terminal.formats import JSON_FORMATS, page_text, to_json
 

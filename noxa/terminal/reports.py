@@ -5,10 +5,10 @@ from __future__ import annotations
 from textwrap import shorten
 from typing import TYPE_CHECKING
 
-from noxa.extraction.characters import without_controls
+from noxa.core.text import without_controls
 
 if TYPE_CHECKING:
-    from noxa.extraction.diff import Diff
+    from noxa.extraction.diff.compare import Diff
     from noxa.extraction.selection.explain import Verdict
 
 _BOLD, _DIM, _RED, _GREEN, _CYAN = "1", "2", "31", "32", "36"

@@ -5,9 +5,9 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
+from noxa.core.source import Source, Unextractable
 from noxa.extraction.brand.analyse import analyse, wanted_resources
 from noxa.extraction.brand.values import colours_in, first_font
-from noxa.extraction.source import Source, Unextractable
 
 SITE = "https://acme.example"
 BODY = f"<h1>Anvils</h1><p>{'Made to last. ' * 30}<a href=/a>More</a></p><button>Buy</button>"

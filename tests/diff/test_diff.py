@@ -7,13 +7,14 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from noxa.errors import UsageError
-from noxa.extraction import line_diff
-from noxa.extraction.diff import compare, load_snapshot, same_content
+from noxa.core.errors import UsageError
+from noxa.core.options import ContentOptions
+from noxa.core.page import Link, Page
+from noxa.core.source import Source
+from noxa.extraction.diff import lines as line_diff
+from noxa.extraction.diff.compare import compare, load_snapshot, same_content
+from noxa.extraction.diff.lines import unified_diff
 from noxa.extraction.extract import extract
-from noxa.extraction.line_diff import unified_diff
-from noxa.extraction.source import ContentOptions, Source
-from noxa.page import Link, Page
 
 SNAPSHOTS = Path(__file__).parents[1] / "fixtures" / "diff"
 URL = "https://a.example/dues"

@@ -6,9 +6,9 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
+from noxa.core.source import Source
 from noxa.extraction.documents import package
 from noxa.extraction.documents.detect import detect_kind
-from noxa.extraction.source import Source
 from tests.corpora import CORPORA, needs_corpora
 from tests.documents.helpers import fixture, page_of, unzipped, zipped
 
@@ -62,7 +62,7 @@ def test_a_host_name_is_no_extension():
     ("body", "cause"),
     [
         (b"\x89PNG\r\n\x1a\n" + bytes(40), "an image"),
-        (gzip.compress(b"<p>a"), "compressed"),
+        (gzip.compress(b"<p>a", mtime=0), "compressed"),
         (bytes(range(256)) * 4, "binary"),
         (bytes(500), "binary"),
         (b"{\\rtf1 a}", "RTF"),

@@ -31,9 +31,9 @@ def run_order(kind, urls, options):
     from scrapy.crawler import AsyncCrawlerProcess
     from scrapy.utils.misc import load_object
 
-    from noxa.options import Options
-    from noxa.runtime.messages import make_order
-    from noxa.runtime.server import SPIDERS
+    from noxa.core.messages import make_request
+    from noxa.crawler.server import SPIDERS
+    from noxa.inputs.options import check_options
     from noxa.spiders.settings import standalone_settings
 
     class Printer:
@@ -47,6 +47,6 @@ def run_order(kind, urls, options):
     guard = "noxa.middlewares.guard.GuardMiddleware"
     settings["DOWNLOADER_MIDDLEWARES"] = {guard: None, f"{__name__}.StubGuard": 1300}
     process = AsyncCrawlerProcess(settings)
-    order = make_order(kind, urls, Options.for_command(kind, options))
+    order = make_request(kind, urls, check_options(kind, options))
     process.crawl(load_object(SPIDERS[kind]), order=order, sink=Printer())
     process.start()

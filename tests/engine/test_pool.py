@@ -6,9 +6,10 @@ import psutil
 import pytest
 
 import noxa
-from noxa.extraction.source import ContentOptions, Source
-from noxa.runtime.pool import Pool, WorkerError
-from noxa.runtime.tasks import ExtractPage
+from noxa.core.options import ContentOptions
+from noxa.core.source import Source
+from noxa.workers.pool import Pool, WorkerError
+from noxa.workers.tasks import ExtractPage
 from tests.processes import is_alive, kill_all
 from tests.servers import html, reply
 
@@ -38,8 +39,8 @@ def test_a_dead_worker_is_replaced_and_costs_at_most_its_page(deaths):
         for _ in range(deaths):
             while not (busy := [w for w in pool._workers if w.is_ready and w not in killed]):
                 await asyncio.sleep(0.005)
-            (nursery,) = set(psutil.Process().children()) - others
-            kill_all(nursery.children())
+            (fork_server,) = set(psutil.Process().children()) - others
+            kill_all(fork_server.children())
             killed.append(busy[0])
         return await asyncio.gather(*runs, return_exceptions=True)
 
@@ -48,7 +49,7 @@ def test_a_dead_worker_is_replaced_and_costs_at_most_its_page(deaths):
     assert [e.page.content.plain_text[-6:] for e in rest] == [f"page {n}" for n in range(5)]
 
 
-def test_the_pool_outlives_its_nursery_and_leaves_no_process():
+def test_the_pool_outlives_its_fork_server_and_leaves_no_process():
     async def scenario(pool):
         pool.size, others = 4, set(psutil.Process().children(recursive=True))
         everyone = set()

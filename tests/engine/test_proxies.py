@@ -4,7 +4,7 @@ import subprocess
 import pytest
 
 import noxa
-from noxa.list_files import parse_proxy, read_proxies
+from noxa.inputs.files import parse_proxy, read_proxies
 from tests.processes import run_noxa
 from tests.servers import free_port, html, stall, wait_for_port
 

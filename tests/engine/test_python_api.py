@@ -137,4 +137,4 @@ def test_extraction_imports_no_network_library_and_no_upper_layer():
     )
     assert not modules & {"scrapy", "twisted", "curl_cffi", "httpx", "aiohttp", "requests", "mcp"}
     layers = {name.split(".")[1] for name in modules if name.startswith("noxa.")}
-    assert layers == {"extraction", "page", "errors", "limits"}
+    assert layers == {"extraction", "core"}

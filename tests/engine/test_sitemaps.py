@@ -7,8 +7,8 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 import noxa
+from noxa.core.source import Source
 from noxa.extraction.sitemap import read_sitemap
-from noxa.extraction.source import Source
 from tests.servers import html, redirect, reply
 
 NAMESPACE = 'xmlns="http://www.sitemaps.org/schemas/sitemap/0.9"'

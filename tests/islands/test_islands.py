@@ -6,8 +6,9 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
+from noxa.core.options import ContentOptions
+from noxa.core.source import Source
 from noxa.extraction.extract import extract
-from noxa.extraction.source import ContentOptions, Source
 
 TEXT = "The tide comes in twice a day, and the boats rise with it."
 OTHER = "Something went wrong on our side, so please try again later."

@@ -1,8 +1,8 @@
 import asyncio
 
-from noxa.llm.options import LlmOptions
-from noxa.llm.steps import LlmStep, check_ready
-from noxa.page import Page
+from noxa.core.options import LlmOptions
+from noxa.core.page import Page
+from noxa.llm.steps import LlmStep, check_available, check_options
 
 PRODUCT = {
     "type": "object",
@@ -22,7 +22,7 @@ def run_all(texts, **options):
     check_ready(options)
 
     async def main():
-        step = LlmStep(options)
+        step = LlmStep(options, print)
         try:
             return await asyncio.gather(*(step.run(page_of(text)) for text in texts))
         finally:
@@ -33,3 +33,8 @@ def run_all(texts, **options):
 
 def run(text="The kettle costs 20 euros.", **options):
     return run_all([text], **options)[0]
+
+
+def check_ready(options):
+    check_options(options)
+    check_available(options)

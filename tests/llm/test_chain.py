@@ -4,11 +4,10 @@ import threading
 
 import pytest
 
-from noxa.errors import UsageError
-from noxa.llm.options import LlmOptions
-from noxa.llm.steps import check_ready
+from noxa.core.errors import UsageError
+from noxa.core.options import LlmOptions
 from tests.llm.fakes import Answer, error
-from tests.llm.running import run, run_all
+from tests.llm.running import check_ready, run, run_all
 
 
 def test_providers_are_asked_in_order(serve):
@@ -124,7 +123,7 @@ def test_a_remote_reference_is_refused(serve):
 def test_the_check_imports_no_sdk(serve):
     serve("anthropic")
     program = (
-        "import sys; from noxa.llm.steps import *; check_ready(LlmOptions(summarize=True));"
+        "import sys; from tests.llm.running import *; check_ready(LlmOptions(summarize=True));"
         "print({'openai', 'anthropic', 'ollama'} & set(sys.modules))"
     )
     assert subprocess.check_output([sys.executable, "-c", program], text=True) == "set()\n"

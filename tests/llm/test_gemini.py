@@ -8,7 +8,7 @@ from pathlib import Path
 import psutil
 import pytest
 
-from noxa.llm.options import LlmOptions
+from noxa.core.options import LlmOptions
 from noxa.llm.steps import LlmStep
 from tests.llm.fakes import GEMINI, KEY, Answer, error, gemini_event
 from tests.llm.running import PRODUCT, page_of, run

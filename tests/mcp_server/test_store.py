@@ -5,14 +5,15 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
+from noxa.core.options import ContentOptions
+from noxa.core.page import Chunk
+from noxa.core.source import Source
 from noxa.extraction.extract import extract
-from noxa.extraction.source import ContentOptions, Source
 from noxa.llm.tokens import count_tokens
 from noxa.mcp import reading
 from noxa.mcp.digest import Digest
 from noxa.mcp.outline import find_section, full_outline, outline_within, sections_of
 from noxa.mcp.store import Store
-from noxa.page import Chunk
 from tests.mcp_server.serving import html
 
 MARKDOWN = {"format": "markdown"}

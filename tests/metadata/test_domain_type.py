@@ -2,9 +2,9 @@
 
 import pytest
 
-from noxa.extraction.domain_type import kind_of_page
+from noxa.extraction.html.parsing import parse_html
 from noxa.extraction.metadata.declared import Declared
-from noxa.extraction.parsing import parse_html
+from noxa.extraction.metadata.domain_type import kind_of_page
 
 
 @pytest.mark.parametrize(

@@ -4,10 +4,10 @@ import json
 
 import pytest
 
+from noxa.extraction.html.parsing import parse_html
+from noxa.extraction.html.urls import UrlResolver
 from noxa.extraction.metadata.dates import machine_date
 from noxa.extraction.metadata.read import read_metadata
-from noxa.extraction.parsing import parse_html
-from noxa.extraction.urls import UrlResolver
 
 
 def read(html, url="https://harbour.example/tides"):

@@ -7,9 +7,10 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
+from noxa.core.options import ContentOptions
+from noxa.core.source import Source
 from noxa.extraction.extract import extract
 from noxa.extraction.metadata.loose_json import read_values
-from noxa.extraction.source import ContentOptions, Source
 
 
 def structured_data(text):

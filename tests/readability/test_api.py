@@ -7,11 +7,12 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from noxa import readability
-from noxa.errors import NoxaError, UsageError
+from noxa.core.errors import NoxaError, UsageError
+from noxa.core.options import ContentOptions
+from noxa.core.source import Source
 from noxa.extraction.extract import extract
-from noxa.extraction.parsing import parse_html, text_of
+from noxa.extraction.html.parsing import parse_html, text_of
 from noxa.extraction.readability.measures import text_cache
-from noxa.extraction.source import ContentOptions, Source
 from noxa.readability import Options
 
 SENTENCE = "The tide comes in twice a day, and the boats rise with it, one after another. "

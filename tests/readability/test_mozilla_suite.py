@@ -5,7 +5,7 @@ import json
 import pytest
 
 from noxa import readability
-from noxa.extraction.parsing import parse_html, text_of
+from noxa.extraction.html.parsing import parse_html, text_of
 from tests.corpora import CORPORA, needs_corpora, read_page
 
 PAGES = CORPORA / "readability" / "test" / "test-pages"

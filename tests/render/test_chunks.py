@@ -3,12 +3,13 @@ from collections import Counter
 
 import pytest
 
+from noxa.core.options import ContentOptions
+from noxa.core.page import Metadata
+from noxa.core.source import Source
 from noxa.extraction import nodes
 from noxa.extraction.extract import extract
 from noxa.extraction.render.chunks import write_chunks
 from noxa.extraction.render.markdown import write_markdown
-from noxa.extraction.source import ContentOptions, Source
-from noxa.page import Metadata
 from tests.render.helpers import GFM, URL, page_of
 from tests.render.strategies import Documents
 

@@ -9,10 +9,11 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from noxa.errors import UsageError
+from noxa.core.errors import UsageError
+from noxa.core.options import ContentOptions
+from noxa.core.source import Source
 from noxa.extraction.extract import extract
-from noxa.extraction.selectors import check_selector
-from noxa.extraction.source import ContentOptions, Source
+from noxa.extraction.html.css import check_selector
 from tests.render.helpers import GFM, URL, markdown_of, page_of
 
 MODES = ["auto", "article", "full"]

@@ -1,10 +1,10 @@
 import pytest
 
-from noxa.extraction.parsing import parse_html
+from noxa.extraction.html.parsing import parse_html
+from noxa.extraction.html.region import Selection
+from noxa.extraction.html.urls import UrlResolver
 from noxa.extraction.render.markdown import write_markdown
-from noxa.extraction.selected import Selection
 from noxa.extraction.structure.reader import read_blocks
-from noxa.extraction.urls import UrlResolver
 from tests.render.helpers import URL, markdown_of, page_of
 
 NOTES = {

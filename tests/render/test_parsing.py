@@ -1,8 +1,9 @@
 import pytest
 
+from noxa.core.options import ContentOptions
+from noxa.core.source import Source
 from noxa.extraction.extract import extract
-from noxa.extraction.parsing import MAX_DEPTH, parse_html
-from noxa.extraction.source import ContentOptions, Source
+from noxa.extraction.html.parsing import MAX_DEPTH, parse_html
 from tests.render.helpers import markdown_of, page_of
 
 RUSSIAN = "Съешь же ещё этих мягких французских булок, да выпей чаю."

@@ -2,7 +2,7 @@
 
 import pytest
 
-from noxa.page import Image, Link
+from noxa.core.page import Image, Link
 from tests.render.helpers import GFM, markdown_of, page_of
 
 SITE = "https://example.com"

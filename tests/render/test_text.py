@@ -5,7 +5,7 @@ import re
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from noxa.extraction.characters import collapsed, one_line
+from noxa.core.text import collapsed, one_line
 from noxa.extraction.render.word_count import count_words
 
 SPACES = [chr(code) for code in range(0x3001) if chr(code).isspace()]

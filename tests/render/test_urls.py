@@ -2,9 +2,9 @@ from ada_url import join_url
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from noxa.extraction.links import document_links
-from noxa.extraction.parsing import parse_html
-from noxa.extraction.urls import UrlResolver
+from noxa.extraction.html.links import document_links
+from noxa.extraction.html.parsing import parse_html
+from noxa.extraction.html.urls import UrlResolver
 
 BASES = ["https://a.example/x/y.html?q=/1#f", "http://u:p@127.0.0.1:80", "HTTP://Bücher.de/ä/"]
 PIECES = [

@@ -1,7 +1,8 @@
 """Builds pages around some content, and says what noxa makes of them."""
 
+from noxa.core.options import ContentOptions
+from noxa.core.source import Source
 from noxa.extraction.extract import extract
-from noxa.extraction.source import ContentOptions, Source
 
 SENTENCES = [
     "The river rose by two metres overnight, and the lower town woke up to water in its cellars.",

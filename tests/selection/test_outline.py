@@ -8,16 +8,16 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from lxml import etree
 
+from noxa.extraction.html.parsing import parse_html
+from noxa.extraction.html.region import Selection
+from noxa.extraction.html.urls import UrlResolver
 from noxa.extraction.metadata.declared import Declared
-from noxa.extraction.parsing import parse_html
-from noxa.extraction.selected import Selection
 from noxa.extraction.selection.choose import choose_content
 from noxa.extraction.selection.explain import explain
 from noxa.extraction.selection.outline import read_outline
 from noxa.extraction.selection.tree import Tree
 from noxa.extraction.selection.words import END, cut_words
 from noxa.extraction.structure.reader import read_blocks
-from noxa.extraction.urls import UrlResolver
 from tests.selection.pages import article, link_list, prose
 
 seeded = settings(derandomize=True, deadline=None, max_examples=150, database=None)

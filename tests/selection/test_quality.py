@@ -9,7 +9,7 @@ from pathlib import Path
 import pytest
 
 from benchmarks.quality import plain_text, scores
-from noxa.extraction.parsing import decode, parse_html, text_of
+from noxa.extraction.html.parsing import decode, parse_html, text_of
 from noxa.extraction.selection.explain import explain
 from noxa.extraction.selection.outline import read_outline
 from tests.corpora import needs_corpora

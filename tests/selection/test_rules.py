@@ -5,7 +5,7 @@ from itertools import compress
 import numpy as np
 import pytest
 
-from noxa.extraction.parsing import parse_html
+from noxa.extraction.html.parsing import parse_html
 from noxa.extraction.selection.draft import Draft
 from noxa.extraction.selection.features import describe
 from noxa.extraction.selection.hints import Hints

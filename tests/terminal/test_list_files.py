@@ -2,8 +2,8 @@ import openpyxl
 import pytest
 
 import noxa
-from noxa.list_files import read_proxies
-from noxa.url_files import read_urls
+from noxa.inputs.files import read_proxies
+from noxa.inputs.url_lists import read_urls
 
 A, B = "https://a.example/x?q=1,2", "https://b.example/"
 

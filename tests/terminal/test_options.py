@@ -3,7 +3,7 @@ from pathlib import Path
 import pytest
 
 import noxa
-from noxa.options import Options
+from noxa.inputs.options import check_options
 
 
 @pytest.mark.parametrize(
@@ -20,7 +20,7 @@ from noxa.options import Options
 )
 def test_a_wrong_option_says_what_is_expected(given, words):
     with pytest.raises(noxa.UsageError, match=words) as error:
-        Options.for_command("crawl", given)
+        check_options("crawl", given)
     assert "123456" not in str(error.value)
 
 

@@ -8,25 +8,26 @@ from collections.abc import Iterator
 from typing import Any
 from urllib.parse import parse_qs, urlsplit
 
+from noxa.core.brand import Brand, Logo
+from noxa.core.page import Metadata
+from noxa.core.source import Source, Unextractable
+from noxa.core.urls import WEB_SCHEMES
 from noxa.extraction.brand.cascade import apply_rules, declarations, resolved
 from noxa.extraction.brand.logos import find_logo, list_logos, manifest_icons
 from noxa.extraction.brand.owners import site_owners
 from noxa.extraction.brand.palette import choose_palette
-from noxa.extraction.brand.result import Brand, Logo
 from noxa.extraction.brand.stylesheets import Rule, Stylesheets, holds
 from noxa.extraction.brand.survey import Survey
 from noxa.extraction.brand.values import colours_in, first_font, font_name
 from noxa.extraction.documents.decoding import decode_text
 from noxa.extraction.documents.detect import detect_kind
+from noxa.extraction.html.parsing import Element, decode, parse_html
+from noxa.extraction.html.urls import UrlResolver
 from noxa.extraction.metadata.declared import document_title, host_and_path
 from noxa.extraction.metadata.json_ld import Entity, Graph, text_value
 from noxa.extraction.metadata.loose_json import read_value
 from noxa.extraction.metadata.read import read_metadata
 from noxa.extraction.metadata.titles import squeezed
-from noxa.extraction.parsing import Element, decode, parse_html
-from noxa.extraction.source import Source, Unextractable
-from noxa.extraction.urls import WEB_SCHEMES, UrlResolver
-from noxa.page import Metadata
 
 MAX_STYLESHEETS = 40
 

@@ -11,7 +11,7 @@ import cssselect2
 import tinycss2
 
 from noxa.extraction.brand.stylesheets import Rule, Tokens, css_text
-from noxa.extraction.parsing import Element
+from noxa.extraction.html.parsing import Element
 
 # The top of a page shows its brand, and the rest of a long one repeats itself.
 _MAX_ELEMENTS = 6000

@@ -10,13 +10,13 @@ from typing import Any
 
 from lxml import etree
 
+from noxa.core.brand import Logo, LogoKind
 from noxa.extraction.brand.owners import is_under
-from noxa.extraction.brand.result import Logo, LogoKind
+from noxa.extraction.html.parsing import Element
+from noxa.extraction.html.urls import UrlResolver, is_safe
 from noxa.extraction.metadata.declared import host_and_path
 from noxa.extraction.metadata.json_ld import Entity, Graph, as_list, text_value
 from noxa.extraction.metadata.titles import squeezed
-from noxa.extraction.parsing import Element
-from noxa.extraction.urls import UrlResolver, is_safe
 
 _MAX_PICTURES = 300
 _FIRST_PICTURES = 2

@@ -10,7 +10,7 @@ from functools import lru_cache
 
 from coloraide import Color
 
-from noxa.extraction.brand.result import BrandColor, Usage
+from noxa.core.brand import BrandColor, Usage
 from noxa.extraction.brand.survey import Place, Survey
 from noxa.extraction.brand.values import colours_in
 

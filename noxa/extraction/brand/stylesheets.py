@@ -8,10 +8,11 @@ from typing import Any, NamedTuple
 
 import tinycss2
 
+from noxa.core.source import Source
+from noxa.core.urls import WEB_SCHEMES
 from noxa.extraction.documents.decoding import decode_text
-from noxa.extraction.parsing import Element
-from noxa.extraction.source import Source
-from noxa.extraction.urls import WEB_SCHEMES, UrlResolver
+from noxa.extraction.html.parsing import Element
+from noxa.extraction.html.urls import UrlResolver
 
 Tokens = list[Any]
 

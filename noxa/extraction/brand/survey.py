@@ -12,8 +12,8 @@ import tinycss2
 from noxa.extraction.brand.cascade import Declaration, Styled
 from noxa.extraction.brand.stylesheets import address_in
 from noxa.extraction.brand.values import colours_in, first_font
-from noxa.extraction.parsing import Element
-from noxa.extraction.urls import UrlResolver
+from noxa.extraction.html.parsing import Element
+from noxa.extraction.html.urls import UrlResolver
 
 Place = Literal["logo", "button", "banner", "heading", "link", "surface", "text", "line"]
 

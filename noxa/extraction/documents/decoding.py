@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from w3lib.encoding import html_encoding, to_unicode
 
-from noxa.extraction.patterns import lazy_pattern
+from noxa.core.patterns import lazy_pattern
 
 _COLOUR_CODE = lazy_pattern(r"\x1b\[[\d;]{0,40}[mK]")
 

@@ -9,12 +9,12 @@ from collections.abc import Iterator
 from io import StringIO
 from itertools import islice
 
+from noxa.core.limits import MAX_BODY_BYTES
+from noxa.core.page import Metadata
+from noxa.core.source import Source, Unextractable
 from noxa.extraction.documents.decoding import decode_text
 from noxa.extraction.documents.document import Document
 from noxa.extraction.documents.layout import lay_out
-from noxa.extraction.source import Source, Unextractable
-from noxa.limits import MAX_BODY_BYTES
-from noxa.page import Metadata
 
 _SAMPLE_LENGTH = 64 * 1024
 _SAMPLE_ROWS = 200

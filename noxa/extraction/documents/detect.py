@@ -7,9 +7,9 @@ from typing import Literal
 
 import msgspec
 
+from noxa.core.patterns import lazy_pattern
+from noxa.core.source import Source, Unextractable
 from noxa.extraction.documents.decoding import decode_text
-from noxa.extraction.patterns import lazy_pattern
-from noxa.extraction.source import Source, Unextractable
 
 Kind = Literal["html", "pdf", "docx", "xlsx", "csv", "tsv", "markdown", "text", "json"]
 

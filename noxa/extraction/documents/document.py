@@ -6,9 +6,9 @@ import re
 
 from msgspec import Struct
 
+from noxa.core.page import Metadata
+from noxa.core.source import Unextractable
 from noxa.extraction.nodes import Block
-from noxa.extraction.source import Unextractable
-from noxa.page import Metadata
 
 # What programs write into a file's properties when its author has not.
 _PLACEHOLDER = re.compile(

@@ -6,9 +6,9 @@ import re
 from contextlib import suppress
 from typing import Any
 
+from noxa.core.page import Metadata
 from noxa.extraction.metadata.dates import machine_date
 from noxa.extraction.metadata.json_ld import as_list
-from noxa.page import Metadata
 
 _FRONT_MATTER = re.compile(
     r"""---[ \t]*\n(?P<yaml>(?:#.*\n+)*+["']?\w[\w "'-]*:(?s:.*?))"""

@@ -9,9 +9,9 @@ from functools import cached_property
 from itertools import compress, groupby
 from typing import NamedTuple
 
-from noxa.extraction.characters import one_line
+from noxa.core.source import Unextractable
+from noxa.core.text import one_line
 from noxa.extraction.nodes import Block, Hyperlink, Inline, Paragraph, PlainRows, Table
-from noxa.extraction.source import Unextractable
 from noxa.extraction.structure.line import BREAK, joined
 
 # Padding short rows may make a table only so much larger than what was written.

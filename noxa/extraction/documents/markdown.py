@@ -5,16 +5,16 @@ from __future__ import annotations
 import re
 from html import unescape
 
-from noxa.extraction.characters import one_line
+from noxa.core.page import Metadata
+from noxa.core.text import one_line
 from noxa.extraction.documents.commonmark import top_level_blocks
 from noxa.extraction.documents.front_matter import read_front_matter
+from noxa.extraction.html.parsing import parse_html
+from noxa.extraction.html.region import Selection
+from noxa.extraction.html.urls import UrlResolver
 from noxa.extraction.nodes import Block, Code, Heading, Paragraph, Verbatim
-from noxa.extraction.parsing import parse_html
 from noxa.extraction.render.text import plain_line, plain_text
-from noxa.extraction.selected import Selection
 from noxa.extraction.structure.reader import read_blocks
-from noxa.extraction.urls import UrlResolver
-from noxa.page import Metadata
 
 _PLAIN_PARAGRAPH = re.compile(r"<p>([^<]+)</p>\n")
 _LISTING = re.compile(r'<pre><code(?: class="language-([^"]*)")?>([^<]*)</code></pre>\n')

@@ -10,12 +10,12 @@ from urllib.parse import unquote
 
 from lxml import etree
 
+from noxa.core.limits import MAX_UNPACKED_OFFICE_BYTES, MEGABYTE
+from noxa.core.page import Metadata
+from noxa.core.source import Unextractable
 from noxa.extraction.documents.detect import unsupported
 from noxa.extraction.documents.document import corrupt, telling
-from noxa.extraction.parsing import Element
-from noxa.extraction.source import Unextractable
-from noxa.limits import MAX_UNPACKED_OFFICE_BYTES, MEGABYTE
-from noxa.page import Metadata
+from noxa.extraction.html.parsing import Element
 
 # The namespace of the attributes that name a relationship.
 R = "{http://schemas.openxmlformats.org/officeDocument/2006/relationships}"

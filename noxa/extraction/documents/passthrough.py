@@ -4,12 +4,12 @@ from __future__ import annotations
 
 import re
 
-from noxa.extraction.characters import without_controls
+from noxa.core.page import Metadata
+from noxa.core.source import Source
+from noxa.core.text import without_controls
 from noxa.extraction.documents.decoding import decode_text
 from noxa.extraction.documents.document import Document
 from noxa.extraction.nodes import Block, Verbatim
-from noxa.extraction.source import Source
-from noxa.page import Metadata
 
 _PARAGRAPH_START = re.compile(r"(?<=\n\n)(?=[^\n])")
 

@@ -4,9 +4,9 @@ from __future__ import annotations
 
 from importlib import import_module
 
+from noxa.core.source import Source, Unextractable
 from noxa.extraction.documents.detect import Kind
 from noxa.extraction.documents.document import Document, corrupt
-from noxa.extraction.source import Source, Unextractable
 
 # For each kind: the module, its function, and what users call such a file.
 _READERS = {

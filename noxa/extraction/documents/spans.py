@@ -6,7 +6,7 @@ import re
 from itertools import groupby
 from typing import NamedTuple, TypeAlias
 
-from noxa.extraction.characters import one_line
+from noxa.core.text import one_line
 from noxa.extraction.nodes import Block, Heading, Hyperlink, Inline, InlineCode, Styled
 from noxa.extraction.render.text import plain_line
 from noxa.extraction.structure.line import tidy

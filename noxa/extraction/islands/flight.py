@@ -6,10 +6,10 @@ import re
 from html import escape
 from typing import Any
 
+from noxa.extraction.html.parsing import Element
 from noxa.extraction.islands.fields import ProseReader
 from noxa.extraction.islands.markup import tag
 from noxa.extraction.metadata.loose_json import MAX_DEPTH, read_value
-from noxa.extraction.parsing import Element
 
 _PUSH = "__next_f.push("
 # A row is JSON up to the end of the line, or text of a stated length in bytes.

@@ -7,7 +7,9 @@ from typing import Any
 
 from lxml import etree
 
-from noxa.extraction.characters import one_line
+from noxa.core.text import one_line
+from noxa.extraction.html.parsing import Element, parse_html, text_of
+from noxa.extraction.html.urls import UrlResolver
 from noxa.extraction.islands.fields import ProseReader
 from noxa.extraction.islands.flight import flight_html
 from noxa.extraction.islands.markup import blocks_of, inline_text, tag
@@ -16,8 +18,6 @@ from noxa.extraction.metadata.declared import Declared
 from noxa.extraction.metadata.json_ld import Entity, Graph, as_list, text_value
 from noxa.extraction.metadata.read import choose_metadata
 from noxa.extraction.metadata.titles import squeezed
-from noxa.extraction.parsing import Element, parse_html, text_of
-from noxa.extraction.urls import UrlResolver
 
 _MIN_MAIN_LENGTH = 500
 _MIN_REPEAT_LENGTH = 30

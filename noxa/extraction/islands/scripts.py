@@ -7,8 +7,8 @@ from collections.abc import Iterator
 from typing import Any
 from urllib.parse import unquote
 
+from noxa.extraction.html.parsing import Element
 from noxa.extraction.metadata.loose_json import read_script_string, read_values
-from noxa.extraction.parsing import Element
 
 _STRING = r"""(?:"(?:[^"\\]++|\\.)*+"|'(?:[^'\\]++|\\.)*+')"""
 # The start of `window.__STATE__ = {…}`, of its relatives, and of the same inside JSON.parse("…").

@@ -8,13 +8,13 @@ from itertools import islice
 
 from lxml import etree
 
+from noxa.core.patterns import lazy_pattern
+from noxa.extraction.html.parsing import Element
 from noxa.extraction.metadata.dates import find_date
 from noxa.extraction.metadata.declared import Declared
 from noxa.extraction.metadata.json_ld import as_list
 from noxa.extraction.metadata.surroundings import Surroundings, short_texts
 from noxa.extraction.metadata.titles import Site
-from noxa.extraction.parsing import Element
-from noxa.extraction.patterns import lazy_pattern
 
 _AUTHOR_TAGS = """citation_author author article:author parsely-author sailthru.author dc.creator
 dcterms.creator og:article:author og:author byl authors""".split()

@@ -6,7 +6,7 @@ import re
 from datetime import UTC, date, datetime
 from functools import cache
 
-from noxa.extraction.patterns import lazy_pattern
+from noxa.core.patterns import lazy_pattern
 
 _EARLIEST_YEAR = 1000
 _LATEST_YEAR = 2099

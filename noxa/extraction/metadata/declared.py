@@ -6,8 +6,8 @@ from collections.abc import Iterable, Iterator
 from typing import Any
 from urllib.parse import urlsplit
 
+from noxa.extraction.html.parsing import Element, text_of
 from noxa.extraction.metadata.json_ld import Graph, read_json_ld, text_value
-from noxa.extraction.parsing import Element, text_of
 
 _GATHERED_TAGS = ("meta", "link", "script", "title", "h1", "h2", "time", "abbr", "article")
 

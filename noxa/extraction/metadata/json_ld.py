@@ -7,10 +7,10 @@ from collections.abc import Iterable
 from html import unescape
 from typing import Any, TypeAlias
 
-from noxa.extraction.characters import one_line
+from noxa.core.patterns import lazy_pattern
+from noxa.core.text import one_line
+from noxa.extraction.html.parsing import Element
 from noxa.extraction.metadata.loose_json import read_values
-from noxa.extraction.parsing import Element
-from noxa.extraction.patterns import lazy_pattern
 
 Entity: TypeAlias = dict[str, Any]
 

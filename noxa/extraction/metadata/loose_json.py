@@ -9,7 +9,7 @@ from collections.abc import Iterator
 from html import unescape
 from typing import Any
 
-from noxa.extraction.patterns import lazy_pattern
+from noxa.core.patterns import lazy_pattern
 
 # Deeper containers become null. Encoders recurse, and some stop at 200 levels.
 MAX_DEPTH = 100

@@ -6,12 +6,12 @@ import re
 from collections.abc import Iterable, Iterator
 from datetime import date
 
+from noxa.core.patterns import lazy_pattern
+from noxa.extraction.html.parsing import Element
 from noxa.extraction.metadata.dates import DATE_HINT, find_date, machine_date, path_date
 from noxa.extraction.metadata.declared import Declared
 from noxa.extraction.metadata.json_ld import text_value
 from noxa.extraction.metadata.surroundings import Surroundings, short_texts
-from noxa.extraction.parsing import Element
-from noxa.extraction.patterns import lazy_pattern
 
 _PUBLISHED_TAGS = """datepublished og:article:published_time
 og:published_time citation_publication_date citation_date parsely-pub-date sailthru.date

@@ -5,15 +5,15 @@ from __future__ import annotations
 import re
 from typing import Any
 
+from noxa.core.page import Metadata
+from noxa.extraction.html.parsing import Element
+from noxa.extraction.html.urls import UrlResolver, is_safe
 from noxa.extraction.metadata.authors import find_author
 from noxa.extraction.metadata.declared import Declared
 from noxa.extraction.metadata.json_ld import as_list, text_value
 from noxa.extraction.metadata.published import find_published_date
 from noxa.extraction.metadata.surroundings import Surroundings
 from noxa.extraction.metadata.titles import find_title, site_in_title, site_of
-from noxa.extraction.parsing import Element
-from noxa.extraction.urls import UrlResolver, is_safe
-from noxa.page import Metadata
 
 _LANGUAGE = re.compile(r"([a-z]{2,3})(?:[-_]([a-z]{4}))?(?:[-_]([a-z]{2}|\d{3}))?(?![a-z])")
 

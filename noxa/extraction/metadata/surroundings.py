@@ -10,9 +10,9 @@ from typing import Any, NamedTuple
 
 from lxml import etree
 
-from noxa.extraction.characters import one_line
-from noxa.extraction.parsing import Element
-from noxa.extraction.patterns import lazy_pattern
+from noxa.core.patterns import lazy_pattern
+from noxa.core.text import one_line
+from noxa.extraction.html.parsing import Element
 
 _ELEMENTS_AFTER = 100
 _ELEMENTS_BEFORE = 15

@@ -6,10 +6,10 @@ from collections.abc import Iterable, Iterator
 from functools import lru_cache
 from itertools import filterfalse, islice
 
-from noxa.extraction.characters import one_line
+from noxa.core.patterns import lazy_pattern
+from noxa.core.text import one_line
+from noxa.extraction.html.parsing import Element
 from noxa.extraction.metadata.declared import Declared
-from noxa.extraction.parsing import Element
-from noxa.extraction.patterns import lazy_pattern
 
 _SEPARATOR = lazy_pattern(r" (?:[-|–—·•»«›>/~]|::|--|//|\|\|) |\| | \||｜")
 _WORD = lazy_pattern(r"[\u3040-\u30ff\u3400-\u9fff]|[^\W_]+")

@@ -6,7 +6,8 @@ from copy import deepcopy
 
 from msgspec import Struct
 
-from noxa.extraction.parsing import Element, text_of
+from noxa.extraction.html.parsing import Element, text_of
+from noxa.extraction.html.urls import UrlResolver
 from noxa.extraction.readability.cleaning import Cleaner
 from noxa.extraction.readability.errors import NoContentError
 from noxa.extraction.readability.finishing import PAGE_CLASS, finish, inner_html
@@ -16,7 +17,6 @@ from noxa.extraction.readability.options import Options
 from noxa.extraction.readability.preparation import prepare
 from noxa.extraction.readability.pruning import Pruner
 from noxa.extraction.readability.scoring import Scores
-from noxa.extraction.urls import UrlResolver
 
 # Any other container, such as a table cell, would be out of place at the top of the article.
 _FREESTANDING_TAGS = frozenset({"article", "div", "ol", "p", "section", "ul"})

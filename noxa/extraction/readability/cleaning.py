@@ -6,7 +6,8 @@ import re
 
 from msgspec import Struct
 
-from noxa.extraction.parsing import Element, text_of
+from noxa.extraction.html.parsing import Element, text_of
+from noxa.extraction.html.tags import HEADING_TAGS
 from noxa.extraction.readability import hints
 from noxa.extraction.readability.images import load_lazy_images
 from noxa.extraction.readability.measures import SubtreeCache, Text
@@ -19,7 +20,6 @@ from noxa.extraction.readability.tree import (
     is_near_inside,
     sweep,
 )
-from noxa.extraction.tags import HEADING_TAGS
 
 _EMBED_TAGS = frozenset({"embed", "iframe", "object"})
 _LIST_TAGS = frozenset({"ol", "ul"})

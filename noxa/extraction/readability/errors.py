@@ -1,6 +1,6 @@
 """Why a document gives no article."""
 
-from noxa.errors import NoxaError
+from noxa.core.errors import NoxaError
 
 
 class ReadabilityError(NoxaError):

@@ -5,10 +5,10 @@ from __future__ import annotations
 import re
 from html import escape
 
-from noxa.extraction.parsing import Element
+from noxa.extraction.html.parsing import Element
+from noxa.extraction.html.urls import UrlResolver
 from noxa.extraction.readability.options import Options
 from noxa.extraction.readability.tree import DISCARDED, Emptiness, only_child, replace, sweep
-from noxa.extraction.urls import UrlResolver
 
 PAGE_CLASS = "page"
 

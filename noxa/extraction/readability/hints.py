@@ -5,7 +5,7 @@ from __future__ import annotations
 import re
 from functools import lru_cache
 
-from noxa.extraction.parsing import Element
+from noxa.extraction.html.parsing import Element
 
 
 def _any_of(fragments: str) -> re.Pattern[str]:

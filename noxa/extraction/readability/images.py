@@ -6,7 +6,7 @@ import re
 
 from lxml import etree
 
-from noxa.extraction.parsing import Element
+from noxa.extraction.html.parsing import Element
 from noxa.extraction.readability.tree import DISCARDED, is_blank, replace, sweep
 
 _SOURCE_ATTRIBUTES = frozenset({"src", "srcset", "data-src", "data-srcset"})

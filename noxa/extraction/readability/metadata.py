@@ -9,10 +9,10 @@ from typing import Any
 
 from msgspec import Struct
 
+from noxa.extraction.html.parsing import Element, text_of
+from noxa.extraction.html.urls import UrlResolver
 from noxa.extraction.metadata.declared import document_title
 from noxa.extraction.metadata.json_ld import ARTICLE_TYPES, Entity
-from noxa.extraction.parsing import Element, text_of
-from noxa.extraction.urls import UrlResolver
 
 _PROPERTY = re.compile(
     r"(?:article|dc|dcterm|og|twitter)\s*:\s*"

@@ -6,7 +6,7 @@ import re
 from collections.abc import Collection
 from dataclasses import dataclass
 
-from noxa.errors import UsageError
+from noxa.core.errors import UsageError
 
 _VIDEO_HOSTS = """dailymotion.com youtube.com youtube-nocookie.com player.vimeo.com v.qq.com
 bilibili.com live.bilibili.com archive.org upload.wikimedia.org player.twitch.tv""".split()

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from noxa.extraction.parsing import Element
+from noxa.extraction.html.parsing import Element
 from noxa.extraction.readability.images import use_noscript_images
 from noxa.extraction.readability.tree import break_after, is_phrasing, parent_of, sweep, trim_end
 

@@ -2,7 +2,8 @@
 
 from __future__ import annotations
 
-from noxa.extraction.parsing import Element, text_of
+from noxa.extraction.html.parsing import Element, text_of
+from noxa.extraction.html.tags import HEADING_TAGS
 from noxa.extraction.readability import hints
 from noxa.extraction.readability.measures import text_cache
 from noxa.extraction.readability.metadata import Stated, says_the_same
@@ -17,7 +18,6 @@ from noxa.extraction.readability.tree import (
     sweep,
     trim_end,
 )
-from noxa.extraction.tags import HEADING_TAGS
 
 _SCORED_TAGS = frozenset("h2 h3 h4 h5 h6 p pre section td".split())
 _REMOVED_WHEN_EMPTY = HEADING_TAGS | {"div", "header", "section"}

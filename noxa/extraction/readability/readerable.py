@@ -5,7 +5,7 @@ from __future__ import annotations
 from itertools import chain
 from math import sqrt
 
-from noxa.extraction.parsing import Element, text_of
+from noxa.extraction.html.parsing import Element, text_of
 from noxa.extraction.readability import hints
 from noxa.extraction.readability.options import Options
 from noxa.extraction.readability.tree import parent_of

@@ -7,11 +7,11 @@ from collections import Counter
 from heapq import nlargest
 from itertools import takewhile
 
-from noxa.extraction.parsing import Element, text_of
+from noxa.extraction.html.parsing import Element, text_of
+from noxa.extraction.html.tags import HEADING_TAGS
 from noxa.extraction.readability.hints import name_weight
 from noxa.extraction.readability.measures import SubtreeCache, Text
 from noxa.extraction.readability.tree import parent_of
-from noxa.extraction.tags import HEADING_TAGS
 
 _TAG_SCORES = {
     "div": 5,

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import re
 
-from noxa.extraction.parsing import Element
+from noxa.extraction.html.parsing import Element
 from noxa.extraction.readability.tree import is_phrasing, only_child, replace
 
 _SPAN = re.compile(r"\s*\+?(\d{1,9})")

@@ -6,7 +6,7 @@ from itertools import islice
 
 from lxml import etree
 
-from noxa.extraction.parsing import Element
+from noxa.extraction.html.parsing import Element
 
 # An element with this tag counts as gone. Taking many out at once is linear; one by one it is not.
 DISCARDED = "noxa-discarded"

@@ -10,10 +10,10 @@ from urllib.parse import quote
 
 from msgspec import Struct
 
+from noxa.core.page import Chunk, Metadata
 from noxa.extraction.nodes import Block, Heading, PageStart, Rule, Table, Verbatim
 from noxa.extraction.render.splitting import split_blocks
 from noxa.extraction.render.text import plain_line
-from noxa.page import Chunk, Metadata
 
 _FRAGMENT_PUNCTUATION = "!$&'()*+,/:;=?@%"
 

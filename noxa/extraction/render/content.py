@@ -2,12 +2,12 @@
 
 from __future__ import annotations
 
+from noxa.core.options import ContentOptions
+from noxa.core.page import Content, Metadata
 from noxa.extraction.nodes import Block
 from noxa.extraction.render.markdown import write_markdown
 from noxa.extraction.render.text import TextWriter
 from noxa.extraction.render.word_count import count_words
-from noxa.extraction.source import ContentOptions
-from noxa.page import Content, Metadata
 
 
 def write_content(blocks: list[Block], metadata: Metadata, options: ContentOptions) -> Content:

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import re
 
-from noxa.extraction.patterns import lazy_pattern
+from noxa.core.patterns import lazy_pattern
 
 _SUSPECTS = b"\\`*_[]<&~$|"
 _WITHOUT_SUSPECTS = bytes.maketrans(_SUSPECTS, b"x" * len(_SUSPECTS))

@@ -7,7 +7,7 @@ import sys
 import msgspec
 import yaml
 
-from noxa.page import Page
+from noxa.core.page import Page
 
 
 def front_matter(page: Page) -> str:

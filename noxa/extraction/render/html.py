@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from html import escape
 
+from noxa.extraction.html.urls import is_safe
 from noxa.extraction.nodes import (
     Block,
     Checkbox,
@@ -27,7 +28,6 @@ from noxa.extraction.nodes import (
     Table,
     Verbatim,
 )
-from noxa.extraction.urls import is_safe
 
 _STYLE_TAGS = {
     "emphasis": "em",

@@ -8,6 +8,7 @@ from itertools import groupby, takewhile
 from operator import attrgetter
 from typing import Any
 
+from noxa.core.patterns import lazy_pattern
 from noxa.extraction.nodes import (
     Checkbox,
     FootnoteReference,
@@ -19,7 +20,6 @@ from noxa.extraction.nodes import (
     Picture,
     Styled,
 )
-from noxa.extraction.patterns import lazy_pattern
 from noxa.extraction.render.escaping import (
     bare_link,
     code_span,

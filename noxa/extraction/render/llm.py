@@ -5,6 +5,7 @@ from __future__ import annotations
 import re
 from itertools import groupby
 
+from noxa.core.page import Metadata
 from noxa.extraction.nodes import (
     Block,
     Footnote,
@@ -24,7 +25,6 @@ from noxa.extraction.render.escaping import write_url
 from noxa.extraction.render.inline import write_inline
 from noxa.extraction.render.markdown import write_markdown, write_paragraph
 from noxa.extraction.render.text import plain_line
-from noxa.page import Metadata
 
 _HEADER_FIELDS = {
     "url": "URL",

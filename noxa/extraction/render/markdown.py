@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import re
 
+from noxa.core.patterns import lazy_pattern
 from noxa.extraction.nodes import (
     Block,
     Checkbox,
@@ -23,7 +24,6 @@ from noxa.extraction.nodes import (
     Verbatim,
     plain_cells,
 )
-from noxa.extraction.patterns import lazy_pattern
 from noxa.extraction.render.escaping import is_plain, longest_backticks, write_label, write_tex
 from noxa.extraction.render.inline import write_inline
 

@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+from noxa.core.page import CodeBlock, Image, Link
+from noxa.core.patterns import lazy_pattern
 from noxa.extraction.nodes import (
     Block,
     Code,
@@ -23,8 +25,6 @@ from noxa.extraction.nodes import (
     Verbatim,
     plain_cells,
 )
-from noxa.extraction.patterns import lazy_pattern
-from noxa.page import CodeBlock, Image, Link
 
 _RAISED = str.maketrans("0123456789+-−", "⁰¹²³⁴⁵⁶⁷⁸⁹⁺⁻⁻")
 _EXPONENT = lazy_pattern(r"[-+−]?[0-9]+")

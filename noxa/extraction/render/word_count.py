@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import re
 
-from noxa.extraction.patterns import lazy_pattern
+from noxa.core.patterns import lazy_pattern
 
 _IDEOGRAPHS = lazy_pattern(r"[\u3040-\u30ff\u3400-\u9fff\uf900-\ufaff\U00020000-\U0003134f]+")
 _UNSPACED_LETTERS = lazy_pattern(r"[\u0e00-\u0eff\u1000-\u109f\u1780-\u17ff]+")

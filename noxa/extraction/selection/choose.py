@@ -4,9 +4,9 @@ from __future__ import annotations
 
 import numpy as np
 
+from noxa.extraction.html.parsing import Element
+from noxa.extraction.html.region import Selection
 from noxa.extraction.metadata.declared import Declared
-from noxa.extraction.parsing import Element
-from noxa.extraction.selected import Selection
 from noxa.extraction.selection.draft import Draft
 from noxa.extraction.selection.features import Features, describe
 from noxa.extraction.selection.hints import read_hints

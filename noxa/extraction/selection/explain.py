@@ -4,8 +4,8 @@ from __future__ import annotations
 
 from msgspec import Struct
 
+from noxa.extraction.html.parsing import Element
 from noxa.extraction.metadata.declared import Declared
-from noxa.extraction.parsing import Element
 from noxa.extraction.selection.choose import judge
 from noxa.extraction.selection.draft import Draft, Reason
 from noxa.extraction.selection.outline import FOLLOWING_RUN

@@ -7,7 +7,7 @@ from itertools import islice
 
 import numpy as np
 
-from noxa.extraction.parsing import Element
+from noxa.extraction.html.parsing import Element
 from noxa.extraction.selection import marks as mark
 from noxa.extraction.selection.draft import Draft, Flags, Reason
 from noxa.extraction.selection.outline import OPENING_RUN, WHOLE

@@ -9,7 +9,7 @@ from urllib.parse import unquote
 
 from lxml import etree
 
-from noxa.extraction.parsing import Element, text_of
+from noxa.extraction.html.parsing import Element, text_of
 from noxa.extraction.selection import marks as mark
 from noxa.extraction.selection.draft import Draft, Reason
 from noxa.extraction.selection.outline import WHOLE

@@ -5,7 +5,7 @@ from __future__ import annotations
 from itertools import islice
 from typing import TypeAlias
 
-from noxa.extraction.parsing import Element, text_of
+from noxa.extraction.html.parsing import Element, text_of
 from noxa.extraction.selection.marks import FOLDED_MENU, FOOTER, FRAGMENT_LINK, LINK, NAV
 
 # Its text, its number of links and its marks.

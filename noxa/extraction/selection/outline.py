@@ -4,10 +4,10 @@ from __future__ import annotations
 
 from msgspec import Struct
 
-from noxa.extraction.parsing import Element, text_of
+from noxa.extraction.html.parsing import Element, text_of
+from noxa.extraction.html.tags import BLOCK_TAGS, UNSEEN_TAGS, class_hides, is_hidden, style_hides
 from noxa.extraction.selection.marks import FOOTER, FRAGMENT_LINK, LINK, NAV, ROLE_MARKS, TAG_MARKS
 from noxa.extraction.selection.menus import MENU_TAGS, MenuReader
-from noxa.extraction.tags import BLOCK_TAGS, UNSEEN_TAGS, class_hides, is_hidden, style_hides
 
 # How a row's element stands for the row.
 WHOLE, OPENING_RUN, FOLLOWING_RUN, INLINE_CONTAINER = range(4)

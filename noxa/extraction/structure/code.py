@@ -5,14 +5,14 @@ from __future__ import annotations
 import re
 from functools import lru_cache
 
-from noxa.extraction.characters import one_line, without_controls
+from noxa.core.patterns import lazy_pattern
+from noxa.core.text import one_line, without_controls
+from noxa.extraction.html.parsing import Element, text_of
+from noxa.extraction.html.tags import BLOCK_TAGS, UNSEEN_TAGS, class_hides, is_hidden
+from noxa.extraction.html.urls import is_safe
 from noxa.extraction.nodes import Code, Hyperlink, InlineCode, Paragraph
-from noxa.extraction.parsing import Element, text_of
-from noxa.extraction.patterns import lazy_pattern
 from noxa.extraction.structure.languages import language_of
 from noxa.extraction.structure.walker import Handler, Walker
-from noxa.extraction.tags import BLOCK_TAGS, UNSEEN_TAGS, class_hides, is_hidden
-from noxa.extraction.urls import is_safe
 
 # Editors and highlighters that set code in tables or divs, without one <pre> round it.
 CODE_CLASSES = frozenset(

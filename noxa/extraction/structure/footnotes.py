@@ -8,6 +8,9 @@ from urllib.parse import unquote
 
 from lxml import etree
 
+from noxa.core.patterns import lazy_pattern
+from noxa.extraction.html.parsing import Element, text_of
+from noxa.extraction.html.tags import BLOCK_TAGS, HEADING_TAGS
 from noxa.extraction.nodes import (
     Block,
     Footnote,
@@ -17,13 +20,10 @@ from noxa.extraction.nodes import (
     Paragraph,
     Styled,
 )
-from noxa.extraction.parsing import Element, text_of
-from noxa.extraction.patterns import lazy_pattern
 from noxa.extraction.render.text import plain_line
 from noxa.extraction.structure.line import tidy
 from noxa.extraction.structure.lists import take_number
 from noxa.extraction.structure.walker import MAX_NESTING, Handler, Walker
-from noxa.extraction.tags import BLOCK_TAGS, HEADING_TAGS
 
 SIDENOTE_CLASSES = frozenset(
     "sidenote marginnote footnoteContent footnote-content ltx_note_content".split()

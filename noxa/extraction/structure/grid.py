@@ -6,9 +6,9 @@ from itertools import compress, repeat
 
 from msgspec import Struct
 
+from noxa.core.patterns import lazy_pattern
+from noxa.extraction.html.parsing import Element
 from noxa.extraction.nodes import Block, Inline, Table
-from noxa.extraction.parsing import Element
-from noxa.extraction.patterns import lazy_pattern
 from noxa.extraction.render.text import plain_line
 from noxa.extraction.structure.line import flatten, joined, unbolded
 

@@ -4,9 +4,9 @@ from __future__ import annotations
 
 from urllib.parse import unquote
 
-from noxa.extraction.characters import one_line
+from noxa.core.text import one_line
+from noxa.extraction.html.parsing import Element, text_of
 from noxa.extraction.nodes import Block, Heading, Paragraph
-from noxa.extraction.parsing import Element, text_of
 from noxa.extraction.render.text import plain_line
 from noxa.extraction.structure.line import BREAK, flatten, unbolded
 from noxa.extraction.structure.walker import Walker

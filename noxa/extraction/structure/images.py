@@ -5,13 +5,13 @@ from __future__ import annotations
 import re
 from collections.abc import Iterator
 
-from noxa.extraction.characters import one_line
+from noxa.core.patterns import lazy_pattern
+from noxa.core.text import one_line
+from noxa.extraction.html.parsing import Element
+from noxa.extraction.html.urls import is_safe
 from noxa.extraction.nodes import Hyperlink, Inline, Paragraph, Picture
-from noxa.extraction.parsing import Element
-from noxa.extraction.patterns import lazy_pattern
 from noxa.extraction.structure.maths import add_formula, pictured_tex
 from noxa.extraction.structure.walker import Walker
-from noxa.extraction.urls import is_safe
 
 _SOURCES = (
     "data-srcset data-lazy-srcset data-src data-lazy-src data-original data-lazy srcset src".split()

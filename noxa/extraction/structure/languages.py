@@ -5,8 +5,8 @@ from __future__ import annotations
 from functools import lru_cache
 from itertools import islice
 
-from noxa.extraction.parsing import Element
-from noxa.extraction.patterns import lazy_pattern
+from noxa.core.patterns import lazy_pattern
+from noxa.extraction.html.parsing import Element
 
 _LANGUAGE_CLASS = lazy_pattern(
     r"(?:^|\s)(?:(?:language|lang|highlight-source|highlight-text|highlight|mw-highlight-lang|src)-"

@@ -5,7 +5,8 @@ from __future__ import annotations
 from collections.abc import Iterable
 from itertools import repeat
 
-from noxa.extraction.characters import collapsed, one_line
+from noxa.core.patterns import lazy_pattern
+from noxa.core.text import collapsed, one_line
 from noxa.extraction.nodes import (
     Block,
     Code,
@@ -23,7 +24,6 @@ from noxa.extraction.nodes import (
     Styled,
     Table,
 )
-from noxa.extraction.patterns import lazy_pattern
 
 BREAK = LineBreak()
 

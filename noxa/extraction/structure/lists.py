@@ -4,9 +4,9 @@ from __future__ import annotations
 
 from msgspec import Struct
 
+from noxa.core.patterns import lazy_pattern
+from noxa.extraction.html.parsing import Element, text_of
 from noxa.extraction.nodes import Block, Checkbox, Heading, InlineCode, ItemList, Paragraph
-from noxa.extraction.parsing import Element, text_of
-from noxa.extraction.patterns import lazy_pattern
 from noxa.extraction.render.text import plain_line
 from noxa.extraction.structure.line import emboldened, tidy
 from noxa.extraction.structure.walker import MAX_NESTING, Walker

@@ -2,9 +2,9 @@
 
 from __future__ import annotations
 
-from noxa.extraction.characters import one_line
-from noxa.extraction.parsing import Element, text_of
-from noxa.extraction.patterns import lazy_pattern
+from noxa.core.patterns import lazy_pattern
+from noxa.core.text import one_line
+from noxa.extraction.html.parsing import Element, text_of
 
 _GREEK = dict(
     zip(

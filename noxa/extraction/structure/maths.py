@@ -5,13 +5,13 @@ from __future__ import annotations
 from itertools import islice
 from urllib.parse import unquote, unquote_plus
 
+from noxa.core.patterns import lazy_pattern
+from noxa.extraction.html.parsing import Element, text_of
+from noxa.extraction.html.tags import BLOCK_TAGS
 from noxa.extraction.nodes import InlineMath, Math
-from noxa.extraction.parsing import Element, text_of
-from noxa.extraction.patterns import lazy_pattern
 from noxa.extraction.structure.mathml import mathml_to_tex
 from noxa.extraction.structure.tex import cleaned_tex, delimited_tex
 from noxa.extraction.structure.walker import Handler, Walker
-from noxa.extraction.tags import BLOCK_TAGS
 
 MATH_CLASSES = frozenset(
     """katex katex-display mwe-math-element MathJax MathJax_Display MathJax_Preview MathJax_SVG

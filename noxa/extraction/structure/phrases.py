@@ -7,7 +7,11 @@ from typing import Literal
 
 from msgspec import Struct
 
-from noxa.extraction.characters import one_line
+from noxa.core.patterns import lazy_pattern
+from noxa.core.text import one_line
+from noxa.extraction.html.parsing import Element, text_of
+from noxa.extraction.html.tags import BLOCK_TAGS, HEADING_TAGS
+from noxa.extraction.html.urls import is_safe
 from noxa.extraction.nodes import (
     Hyperlink,
     Inline,
@@ -16,12 +20,8 @@ from noxa.extraction.nodes import (
     Picture,
     Styled,
 )
-from noxa.extraction.parsing import Element, text_of
-from noxa.extraction.patterns import lazy_pattern
 from noxa.extraction.structure.line import BREAK
 from noxa.extraction.structure.walker import Handler, Walker
-from noxa.extraction.tags import BLOCK_TAGS, HEADING_TAGS
-from noxa.extraction.urls import is_safe
 
 _PERMALINK_MARKS = frozenset("¶ # § 🔗 ⚓ ⚓︎ ∞ permalink Permalink".split())
 _MAX_MARK_LENGTH = 12

@@ -2,9 +2,9 @@
 
 from __future__ import annotations
 
+from noxa.core.patterns import lazy_pattern
+from noxa.extraction.html.parsing import Element
 from noxa.extraction.nodes import Block, Heading, Paragraph, Quote
-from noxa.extraction.parsing import Element
-from noxa.extraction.patterns import lazy_pattern
 from noxa.extraction.render.text import plain_line
 from noxa.extraction.structure.line import emboldened
 from noxa.extraction.structure.walker import MAX_NESTING, Handler, Walker

@@ -4,15 +4,10 @@ from __future__ import annotations
 
 from functools import lru_cache
 
-from noxa.extraction.nodes import Block, Rule
-from noxa.extraction.parsing import Element, text_of
-from noxa.extraction.patterns import lazy_pattern
-from noxa.extraction.selected import Selection
-from noxa.extraction.structure import code, footnotes, lists, maths, phrases, quotes, tables
-from noxa.extraction.structure.headings import read_heading
-from noxa.extraction.structure.images import read_image
-from noxa.extraction.structure.walker import Handler, Role, Rules, Walker
-from noxa.extraction.tags import (
+from noxa.core.patterns import lazy_pattern
+from noxa.extraction.html.parsing import Element, text_of
+from noxa.extraction.html.region import Selection
+from noxa.extraction.html.tags import (
     BLOCK_TAGS,
     HEADING_TAGS,
     UNSEEN_TAGS,
@@ -20,7 +15,12 @@ from noxa.extraction.tags import (
     is_hidden,
     style_hides,
 )
-from noxa.extraction.urls import UrlResolver
+from noxa.extraction.html.urls import UrlResolver
+from noxa.extraction.nodes import Block, Rule
+from noxa.extraction.structure import code, footnotes, lists, maths, phrases, quotes, tables
+from noxa.extraction.structure.headings import read_heading
+from noxa.extraction.structure.images import read_image
+from noxa.extraction.structure.walker import Handler, Role, Rules, Walker
 
 # Marks that only serve the page's own workings, and icon fonts, whose text is a glyph's name.
 _ORNAMENT_CLASSES = frozenset(

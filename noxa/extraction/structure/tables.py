@@ -8,15 +8,15 @@ from operator import attrgetter
 
 from msgspec import Struct
 
-from noxa.extraction.characters import one_line
+from noxa.core.patterns import lazy_pattern
+from noxa.core.text import one_line
+from noxa.extraction.html.parsing import Element, text_of
+from noxa.extraction.html.tags import is_for_screen_readers
 from noxa.extraction.nodes import Block, Code, Heading, ItemList, Math, Paragraph, Quote, Table
-from noxa.extraction.parsing import Element, text_of
-from noxa.extraction.patterns import lazy_pattern
 from noxa.extraction.render.text import plain_line, plain_text
 from noxa.extraction.structure.grid import Cell, Row, build_grid
 from noxa.extraction.structure.line import flatten, joined
 from noxa.extraction.structure.walker import MAX_NESTING, Walker
-from noxa.extraction.tags import is_for_screen_readers
 
 _CELL_ATTRIBUTES = frozenset({"colspan", "rowspan", "role"})
 _SPAN = lazy_pattern(r"\s*(\d{1,6})")

@@ -4,10 +4,10 @@ from __future__ import annotations
 
 import re
 
-from noxa.extraction.characters import one_line
+from noxa.core.patterns import lazy_pattern
+from noxa.core.text import one_line
+from noxa.extraction.html.parsing import Element
 from noxa.extraction.nodes import Block, Inline, InlineMath, Math, Paragraph
-from noxa.extraction.parsing import Element
-from noxa.extraction.patterns import lazy_pattern
 from noxa.extraction.structure.line import tidy
 
 _DELIMITED = lazy_pattern(

@@ -8,14 +8,14 @@ from typing import TYPE_CHECKING, TypeAlias
 
 from msgspec import Struct
 
-from noxa.extraction.characters import one_line
+from noxa.core.text import one_line
+from noxa.extraction.html.parsing import Element
+from noxa.extraction.html.region import Selection
+from noxa.extraction.html.tags import BLOCK_TAGS
+from noxa.extraction.html.urls import UrlResolver
 from noxa.extraction.nodes import Block, Inline, Paragraph
-from noxa.extraction.parsing import Element
-from noxa.extraction.selected import Selection
 from noxa.extraction.structure.line import BREAK, split_at_newlines, tidy
 from noxa.extraction.structure.tex import may_hold_formula, split_at_formulas, typesets_text
-from noxa.extraction.tags import BLOCK_TAGS
-from noxa.extraction.urls import UrlResolver
 
 if TYPE_CHECKING:
     from noxa.extraction.structure.footnotes import Notes

@@ -13,7 +13,7 @@ from pypdf.generic import DictionaryObject
 
 from noxa.extraction.documents.pdf.drawing import Run, entry
 from noxa.extraction.documents.pdf.fonts import DEFAULT_FONT, Font
-from noxa.extraction.urls import UrlResolver, is_safe
+from noxa.extraction.html.urls import UrlResolver, is_safe
 
 _WORD = re.compile(r"\S+")
 _HIDDEN_FLAG = 2

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from itertools import pairwise
 
-from noxa.extraction.characters import without_controls
+from noxa.core.text import without_controls
 from noxa.extraction.documents.lists import ListBuilder
 from noxa.extraction.documents.pdf.lines import Phrase
 from noxa.extraction.documents.pdf.paragraphs import ITEM_MARKER, Item, Passage, is_bold

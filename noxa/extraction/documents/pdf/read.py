@@ -13,6 +13,8 @@ from typing import Any
 from pypdf import PageObject, PdfReader
 from pypdf.errors import LimitReachedError, PyPdfError
 
+from noxa.core.page import Metadata
+from noxa.core.source import Source, Unextractable
 from noxa.extraction.documents.document import Document, corrupt, telling
 from noxa.extraction.documents.pdf.annotations import annotated
 from noxa.extraction.documents.pdf.blocks import write_blocks
@@ -28,10 +30,8 @@ from noxa.extraction.documents.pdf.rules import Frame, Rules
 from noxa.extraction.documents.pdf.tables import Framed, with_framed_tables, with_tables
 from noxa.extraction.documents.pdf.wording import learn_habits
 from noxa.extraction.documents.spans import first_heading
+from noxa.extraction.html.urls import UrlResolver
 from noxa.extraction.nodes import Block, PageStart
-from noxa.extraction.source import Source, Unextractable
-from noxa.extraction.urls import UrlResolver
-from noxa.page import Metadata
 
 _DATE = re.compile(r"(?:D:)?(\d{4})(0[1-9]|1[0-2])([0-3]\d)")
 _DIGITS = re.compile(r"\d+")

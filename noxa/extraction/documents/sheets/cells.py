@@ -14,7 +14,7 @@ from openpyxl.utils.escape import unescape
 
 from noxa.extraction.documents.layout import Sheet, Span, check_density
 from noxa.extraction.documents.sheets.formats import Formatter, general
-from noxa.extraction.parsing import Element
+from noxa.extraction.html.parsing import Element
 
 _DIGITS = "0123456789"
 _LAST_COLUMN, _LAST_ROW = 16_384, 1_048_576

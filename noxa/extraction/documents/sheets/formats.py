@@ -10,7 +10,7 @@ from functools import lru_cache, partial
 from openpyxl.styles.numbers import BUILTIN_FORMATS, is_date_format
 from xlfmt import format_value
 
-from noxa.extraction.parsing import Element
+from noxa.extraction.html.parsing import Element
 
 Formatter = Callable[[str], str]
 

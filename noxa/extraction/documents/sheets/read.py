@@ -6,14 +6,14 @@ hidden columns, and makes an object of every cell.
 
 from __future__ import annotations
 
-from noxa.extraction.characters import one_line
+from noxa.core.source import Source
+from noxa.core.text import one_line
 from noxa.extraction.documents.document import Document
 from noxa.extraction.documents.package import Package, R
 from noxa.extraction.documents.sheets.cells import SheetReader, stream, string_text
 from noxa.extraction.documents.sheets.formats import read_formatters
+from noxa.extraction.html.urls import UrlResolver, is_safe
 from noxa.extraction.nodes import Block, Heading
-from noxa.extraction.source import Source
-from noxa.extraction.urls import UrlResolver, is_safe
 
 MEDIA_TYPE = "application/vnd.openxmlformats-officedocument.spreadsheetml.sheet"
 

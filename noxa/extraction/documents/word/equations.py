@@ -7,7 +7,7 @@ import re
 from lxml.builder import E
 
 from noxa.extraction.documents.word.markup import M, W
-from noxa.extraction.parsing import Element
+from noxa.extraction.html.parsing import Element
 from noxa.extraction.structure.mathml import mathml_to_tex
 
 # Structures whose parts MathML takes in this order.

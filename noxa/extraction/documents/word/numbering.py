@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 from noxa.extraction.documents.word.markup import W, child, number, value
 from noxa.extraction.documents.word.styles import Style
-from noxa.extraction.parsing import Element
+from noxa.extraction.html.parsing import Element
 
 _LEVELS = 9
 _PLACEHOLDER = re.compile(r"%([1-9])")

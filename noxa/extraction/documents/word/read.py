@@ -4,7 +4,8 @@ from __future__ import annotations
 
 from itertools import groupby
 
-from noxa.extraction.characters import without_controls
+from noxa.core.source import Source
+from noxa.core.text import without_controls
 from noxa.extraction.documents.document import Document
 from noxa.extraction.documents.lists import ListBuilder
 from noxa.extraction.documents.package import Package
@@ -14,6 +15,8 @@ from noxa.extraction.documents.word.numbering import Marker, Numbering
 from noxa.extraction.documents.word.runs import RunReader
 from noxa.extraction.documents.word.styles import Style, Styles
 from noxa.extraction.documents.word.tables import read_table
+from noxa.extraction.html.parsing import Element
+from noxa.extraction.html.urls import UrlResolver
 from noxa.extraction.nodes import (
     Block,
     Code,
@@ -25,10 +28,7 @@ from noxa.extraction.nodes import (
     Paragraph,
     Quote,
 )
-from noxa.extraction.parsing import Element
-from noxa.extraction.source import Source
 from noxa.extraction.structure.line import BREAK
-from noxa.extraction.urls import UrlResolver
 
 MEDIA_TYPE = "application/vnd.openxmlformats-officedocument.wordprocessingml.document"
 

@@ -7,16 +7,16 @@ from collections.abc import Callable
 
 from msgspec import Struct
 
-from noxa.extraction.characters import one_line
+from noxa.core.text import one_line
 from noxa.extraction.documents.package import R, Relationship
 from noxa.extraction.documents.spans import Look, Span
 from noxa.extraction.documents.word.equations import equation_tex
 from noxa.extraction.documents.word.markup import M, W, child, contents, is_on, value
 from noxa.extraction.documents.word.styles import Styles, read_traits, shifted_traits
+from noxa.extraction.html.parsing import Element
+from noxa.extraction.html.urls import UrlResolver, is_safe
 from noxa.extraction.nodes import FootnoteReference, Inline, InlineMath, Picture
-from noxa.extraction.parsing import Element
 from noxa.extraction.structure.line import BREAK
-from noxa.extraction.urls import UrlResolver, is_safe
 
 _RUN, _TEXT, _RUN_PROPERTIES = f"{W}r", f"{W}t", f"{W}rPr"
 _CHARACTERS: dict[object, Inline] = {

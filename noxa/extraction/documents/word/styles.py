@@ -9,7 +9,7 @@ from msgspec import Struct
 from msgspec.structs import replace
 
 from noxa.extraction.documents.word.markup import VALUE, W, child, is_on, number, value
-from noxa.extraction.parsing import Element
+from noxa.extraction.html.parsing import Element
 
 _MAX_INHERITANCE = 20
 _HEADING_NAME = re.compile(r"heading ?([1-9])")

@@ -6,8 +6,8 @@ from collections.abc import Callable
 
 from noxa.extraction.documents.layout import is_header
 from noxa.extraction.documents.word.markup import VALUE, W, child, contents, is_on, number
+from noxa.extraction.html.parsing import Element
 from noxa.extraction.nodes import Block
-from noxa.extraction.parsing import Element
 from noxa.extraction.render.text import plain_text
 from noxa.extraction.structure.grid import Cell, Row, build_grid
 from noxa.extraction.structure.line import flatten, unbolded

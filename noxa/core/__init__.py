@@ -1,0 +1,1 @@
+"""The data and the small functions that every layer shares. Nothing here imports another layer."""

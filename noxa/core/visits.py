@@ -1,0 +1,107 @@
+"""The plain data that passes between the frontier and whoever does the fetching."""
+
+from __future__ import annotations
+
+from typing import Any
+
+from msgspec import Struct
+
+from noxa.core.page import Outcome, Page
+
+GONE_STATUSES = (404, 410)
+TRANSIENT_STATUSES = frozenset({408, 425, 429, 500, 502, 503, 504, 520, 521, 522, 523, 524})
+# Jobs hold errors with these words, and are searched for them.
+ROBOTS_UNREACHABLE = "robots.txt is unreachable"
+
+
+def is_retryable(failure: Page) -> bool:
+    """Whether a failure may be over by the next run."""
+    if failure.outcome == "http_error":
+        return failure.http_status in TRANSIENT_STATUSES or (failure.http_status or 0) >= 500
+    if failure.outcome == "disallowed":
+        return ROBOTS_UNREACHABLE in (failure.error or "")
+    return failure.outcome in ("failed", "blocked")
+
+
+class CacheValidators(Struct):
+    """The stored page that a URL led to last time."""
+
+    url: str
+    etag: str | None
+    last_modified: str | None
+
+
+class Entry(Struct):
+    """A URL to visit."""
+
+    id: int
+    url: str
+    host: str
+    depth: int = 0
+    is_named: bool = False
+    may_be_private: bool = False
+    known: CacheValidators | None = None
+    # In a cluster, the visit so far, if it was redirected here from another host.
+    begun: Visit | None = None
+
+
+class Visit(Struct):
+    """What came of an Entry."""
+
+    # Where its redirects ended.
+    url: str
+    # None if the page has not been modified, or if it is one that the crawl already has.
+    page: Page | None
+    links: list[str] = []
+    is_private: bool = False
+    # One of its redirects was a temporary one.
+    had_temporary_redirect: bool = False
+    # The failure says nothing about the page, which may well be there next time.
+    is_inconclusive: bool = False
+    etag: str | None = None
+    last_modified: str | None = None
+    # It was not followed to `url`, whose origin was not in the scope.
+    has_left_sites: bool = False
+    # In a cluster, the URLs so far of a visit that must go on in another host's slice.
+    unfinished_trail: list[str] = []
+
+    @property
+    def has_landed(self) -> bool:
+        """Whether a page is at `url`, even an empty one. Otherwise the linked URL has failed."""
+        return self.page is None or self.page.outcome in ("ok", "empty", "needs_js")
+
+
+class RobotsFile(Struct):
+    expires: float
+    text: str = ""
+    is_private: bool = False
+    # Set when it could not be read, and nothing may be crawled.
+    error: str | None = None
+    outcome: Outcome = "disallowed"
+
+
+class HostMemory(Struct):
+    """What one machine has learnt about a host, for the next one that visits it."""
+
+    robots: dict[str, RobotsFile] = {}
+    cookies: list[dict[str, Any]] = []
+    has_answered: bool = False
+
+
+class Slice(Struct):
+    """A few URLs of one host, for a worker on another machine."""
+
+    entries: list[Entry]
+    # Those of this host that are in the scope.
+    origins: list[str]
+    memory: HostMemory
+    seed: int
+
+
+class SliceResult(Struct):
+    # By entry id. A slice that takes long comes back with only some.
+    visits: dict[int, Visit]
+    memory: HostMemory
+    # How long the host must be left alone before its next slice.
+    seconds_to_wait: float
+    notices: list[str] = []

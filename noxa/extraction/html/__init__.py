@@ -1,0 +1,1 @@
+"""The HTML tree: parsing it, and what its elements and links mean."""

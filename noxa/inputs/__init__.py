@@ -1,0 +1,1 @@
+"""What users give: options, and the files that options name."""

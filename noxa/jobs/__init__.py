@@ -1,0 +1,1 @@
+"""Jobs: crawls that are kept on disk, to be resumed and synced."""

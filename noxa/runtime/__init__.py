@@ -1,1 +1,0 @@
-"""The processes: how the client, the crawler and the workers start, talk and end."""
