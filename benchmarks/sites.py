@@ -30,20 +30,27 @@ events {{ worker_connections 4096; }}
 http {{
     types {{ text/html html; text/plain txt py; text/xml xml; }}
     access_log off; sendfile on; keepalive_requests 1000000; client_body_temp_path {folder};
+    {limit}
     server {{ {listen} root {root}; {rules} }}
 }}
 """
 
 
 @contextmanager
-def served(root: Path, *, hosts: int = 1, rules: str = "") -> Iterator[list[str]]:
-    """The origins at which `root` is served, each on a loopback address of its own."""
+def served(root: Path, *, hosts: int = 1, rules: str = "", rate: int = 0) -> Iterator[list[str]]:
+    """The origins at which `root` is served, each on a loopback address of its own.
+
+    With `rate`, nginx refuses more requests a second than that.
+    """
     port = free_port()
     addresses = [f"127.0.0.{number + 1}:{port}" for number in range(hosts)]
     listen = " ".join(f"listen {address};" for address in addresses)
+    limit = f"limit_req_zone all zone=z:1m rate={rate}r/s; limit_req zone=z;" if rate else ""
     with tempfile.TemporaryDirectory() as folder:
         config = Path(folder, "nginx.conf")
-        config.write_text(_CONFIG.format(folder=folder, listen=listen, root=root, rules=rules))
+        config.write_text(
+            _CONFIG.format(folder=folder, listen=listen, root=root, rules=rules, limit=limit)
+        )
         server = subprocess.Popen(["nginx", "-e", "/dev/null", "-c", config])
         try:
             wait_for_port(port)

@@ -18,6 +18,7 @@ if TYPE_CHECKING:
     from noxa.core.page import Chunk, MapEntry, Page
     from noxa.extraction.diff.compare import Diff
     from noxa.pipelines.items import Fetched
+    from noxa.spiders.crawl import NoxaSpider
 
 __all__ = [
     "Addon",
@@ -29,6 +30,7 @@ __all__ = [
     "Fetched",
     "MapEntry",
     "NoxaError",
+    "NoxaSpider",
     "Page",
     "PageError",
     "Run",
@@ -55,6 +57,7 @@ _MODULES = {
     "core.page": "Chunk MapEntry Page",
     "extraction.diff.compare": "Diff",
     "pipelines.items": "Fetched",
+    "spiders.crawl": "NoxaSpider",
 }
 
 

@@ -9,7 +9,7 @@ from noxa.spiders.settings import add_pipelines
 
 
 class Addon:
-    """Adds the `noxa` spider, and pipelines that touch nothing but `noxa.Fetched` items."""
+    """Adds the `noxa` spider, and pipelines and a CSV exporter that touch only noxa's items."""
 
     @classmethod
     def update_pre_crawler_settings(cls, settings: BaseSettings) -> None:
@@ -18,3 +18,4 @@ class Addon:
     def update_settings(self, settings: BaseSettings) -> None:
         PageAdapter.register()
         add_pipelines(settings)
+        settings["FEED_EXPORTERS_BASE"]["csv"] = "noxa.pipelines.exporters.CsvExporter"

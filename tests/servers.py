@@ -8,6 +8,8 @@ from contextlib import suppress
 from dataclasses import dataclass
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
+_used_ports = set()
+
 
 @dataclass
 class Seen:
@@ -128,7 +130,7 @@ class Site:
         self.routes = {}
         self.fallback = reply("Not here", 404, "text/plain")
         self.seen = []
-        self._server = _Server((address, port), _Handler)
+        self._server = _Server((address, port or free_port()), _Handler)
         self._server.site = self
         if tls:
             self._server.socket = tls.wrap_socket(
@@ -167,9 +169,13 @@ class Site:
 
 
 def free_port():
-    with socket.socket() as probe:
-        probe.bind(("127.0.0.1", 0))
-        return probe.getsockname()[1]
+    """Never the same one twice: a warm crawler remembers a site's robots.txt and its pace."""
+    while True:
+        with socket.socket() as probe:
+            probe.bind(("127.0.0.1", 0))
+            if (port := probe.getsockname()[1]) not in _used_ports:
+                _used_ports.add(port)
+                return port
 
 
 def wait_until(condition, seconds=30):

@@ -5,11 +5,12 @@ from __future__ import annotations
 import asyncio
 from collections import deque
 from concurrent.futures import ThreadPoolExecutor
-from typing import TYPE_CHECKING, Any, Self
+from typing import Any, Self
 from urllib.parse import urlsplit
 
 import msgspec
 from msgspec.structs import replace
+from scrapy import Request
 
 from noxa.cluster.broker import MAX_SLICES, require_celery
 from noxa.core.messages import RunRequest
@@ -17,43 +18,42 @@ from noxa.core.options import LlmOptions
 from noxa.core.urls import host_of, origin_of, request_url, split_user_info, with_scheme
 from noxa.core.visits import Entry, HostMemory, Slice, SliceResult, Visit
 from noxa.crawl.visitor import Visited
+from noxa.download.budget import Lease
+from noxa.download.context import RunContext
 from noxa.frontier.scheduler import HostScheduler
 from noxa.frontier.scope import Scope
-
-if TYPE_CHECKING:
-    from noxa.spiders.base import BaseSpider
 
 _SLICE_SIZE = 64
 
 _Waiting = deque[tuple[Entry, "asyncio.Future[Visit]"]]
 
 
-def cluster_turns() -> HostScheduler:
+def cluster_scheduler() -> HostScheduler:
     """A host's next slice fills up while its last one is out."""
     return HostScheduler(2 * _SLICE_SIZE, MAX_SLICES * _SLICE_SIZE)
 
 
 class Coordinator:
-    def __init__(self, spider: BaseSpider, scope: Scope) -> None:
+    def __init__(self, context: RunContext, scope: Scope) -> None:
         require_celery()
         from noxa.cluster.dispatcher import Dispatcher
 
-        self._spider = spider
+        self._context = context
         self._scope = scope
         self._loop = asyncio.get_running_loop()
-        self._dispatcher = Dispatcher(spider.options.broker or "", self._notice_from_thread)
+        self._dispatcher = Dispatcher(context.options.broker or "", self._notice_from_thread)
         self._threads = ThreadPoolExecutor(MAX_SLICES, "slice")
         self._connected: asyncio.Future[None] | None = None
         self._waiting: dict[str, _Waiting] = {}
         self._memories: dict[str, HostMemory] = {}
-        self._starts = _starts_by_host(spider.named_urls)
+        self._starts = _starts_by_host(context.named_urls)
         # The cookies that redirects bring to a host, until its next slice.
         self._brought: dict[str, list[dict[str, Any]]] = {}
         self._senders: set[asyncio.Task[None]] = set()
         self._said: set[str] = set()
         # The job and the LLM step stay with the coordinator.
         without_llm = msgspec.structs.asdict(LlmOptions())
-        self._options = replace(spider.options, job=None, broker=None, **without_llm)
+        self._options = replace(context.options, job=None, broker=None, **without_llm)
 
     async def __aenter__(self) -> Self:
         return self
@@ -64,10 +64,10 @@ class Coordinator:
         for sender in self._senders:
             sender.cancel()
 
-    async def visit(self, entry: Entry) -> Visited:
+    async def visit(self, entry: Entry, lease: Lease, template: Request | None = None) -> Visited:
         """A redirect to another host goes on in a slice of that host, and so at its pace."""
         visit = await self._visit_in_slice(entry)
-        while visit.unfinished_trail:
+        while visit.unfinished_chain:
             host = host_of(visit.url)
             cookies = self._memories[entry.host].cookies
             self._brought.setdefault(host, []).extend(_cookies_for(visit.url, cookies))
@@ -107,9 +107,9 @@ class Coordinator:
         memory = self._memories.get(host) or HostMemory()
         memory.cookies += self._brought.pop(host, [])
         origins = self._scope.origins & {f"http://{host}/", f"https://{host}/"}
-        work = Slice(entries, sorted(origins), memory, self._spider.seed)
-        order = RunRequest("slice", self._starts.get(host, []), self._options, work)
-        payload = msgspec.json.encode(order).decode()
+        work = Slice(entries, sorted(origins), memory, self._context.seed)
+        request = RunRequest("slice", self._starts.get(host, []), self._options, work)
+        payload = msgspec.json.encode(request).decode()
         reply = await self._loop.run_in_executor(self._threads, self._dispatcher.run, payload)
         result = msgspec.json.decode(reply, type=SliceResult)
         self._memories[host] = result.memory
@@ -129,7 +129,7 @@ class Coordinator:
     def _notice(self, text: str) -> None:
         if text not in self._said:
             self._said.add(text)
-            self._spider.notice(text)
+            self._context.notice(text)
 
 
 def _starts_by_host(named_urls: list[str]) -> dict[str, list[str]]:

@@ -19,3 +19,7 @@ def too_large(max_size: int) -> str:
 
 def too_slow(seconds: float) -> str:
     return f"Extraction took longer than the limit of {seconds:g} s."
+
+
+def out_of_memory() -> str:
+    return "Extraction ran out of memory: the content is too large for what this process may use."

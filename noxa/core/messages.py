@@ -37,7 +37,7 @@ def make_request(command: Command, targets: str | Iterable[str], options: Option
 
 
 class Accepted(Struct, tag=True):
-    """Until this, nothing has been fetched, so the order may safely be sent again."""
+    """Until this, nothing has been fetched, so the request may safely be sent again."""
 
 
 class Result(Struct, tag=True):
@@ -46,10 +46,12 @@ class Result(Struct, tag=True):
 
 
 class Skipped(Struct, tag=True):
-    """A page that is done but is not a result of a sync: it is unchanged, or it failed."""
+    """A page of a sync that is done but not given now: it is unchanged, failed or pending."""
 
     queued: int
     failure: str | None = None
+    # It differs from what is stored. If the sync accepts that, its Result comes at the end.
+    is_pending: bool = False
 
 
 class Mapped(Struct, tag=True):

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from typing import Any
+from typing import Any, Literal
 
 from msgspec import Struct
 
@@ -10,21 +10,26 @@ from noxa.core.page import Outcome, Page
 
 GONE_STATUSES = (404, 410)
 TRANSIENT_STATUSES = frozenset({408, 425, 429, 500, 502, 503, 504, 520, 521, 522, 523, 524})
-# Jobs hold errors with these words, and are searched for them.
-ROBOTS_UNREACHABLE = "robots.txt is unreachable"
+
+# Why a URL failed, by what could cure it. transient: time. denied: credentials, a proxy or another
+# browser. too_large: a higher limit. gone, out_of_scope (a redirect) and permanent: nothing.
+Cause = Literal["transient", "denied", "too_large", "gone", "out_of_scope", "permanent"]
 
 
-def is_retryable(failure: Page) -> bool:
-    """Whether a failure may be over by the next run."""
-    if failure.outcome == "http_error":
-        return failure.http_status in TRANSIENT_STATUSES or (failure.http_status or 0) >= 500
-    if failure.outcome == "disallowed":
-        return ROBOTS_UNREACHABLE in (failure.error or "")
-    return failure.outcome in ("failed", "blocked")
+def cause_of(failure: Page) -> Cause:
+    """As far as the outcome and the status tell."""
+    status = failure.http_status or 0
+    if failure.outcome == "too_large":
+        return "too_large"
+    if failure.outcome != "http_error":
+        return "transient" if failure.outcome in ("failed", "blocked") else "permanent"
+    if status in TRANSIENT_STATUSES or status >= 500:
+        return "transient"
+    return "gone" if status in GONE_STATUSES else "denied" if status in (401, 403) else "permanent"
 
 
 class CacheValidators(Struct):
-    """The stored page that a URL led to last time."""
+    """Those of the stored page that a URL led to last time."""
 
     url: str
     etag: str | None
@@ -40,30 +45,31 @@ class Entry(Struct):
     depth: int = 0
     is_named: bool = False
     may_be_private: bool = False
-    known: CacheValidators | None = None
+    validators: CacheValidators | None = None
+    # In a batch, the URL as the user wrote it, with its login.
+    typed_url: str | None = None
     # In a cluster, the visit so far, if it was redirected here from another host.
     begun: Visit | None = None
 
 
-class Visit(Struct):
+class Visit(Struct, kw_only=True):
     """What came of an Entry."""
 
     # Where its redirects ended.
     url: str
     # None if the page has not been modified, or if it is one that the crawl already has.
-    page: Page | None
+    page: Page | None = None
     links: list[str] = []
     is_private: bool = False
-    # One of its redirects was a temporary one.
     had_temporary_redirect: bool = False
-    # The failure says nothing about the page, which may well be there next time.
-    is_inconclusive: bool = False
+    # Set if the page failed.
+    cause: Cause | None = None
     etag: str | None = None
     last_modified: str | None = None
     # It was not followed to `url`, whose origin was not in the scope.
     has_left_sites: bool = False
     # In a cluster, the URLs so far of a visit that must go on in another host's slice.
-    unfinished_trail: list[str] = []
+    unfinished_chain: list[str] = []
 
     @property
     def has_landed(self) -> bool:

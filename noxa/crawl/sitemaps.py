@@ -5,8 +5,8 @@ from __future__ import annotations
 import asyncio
 import zlib
 from collections import deque
-from collections.abc import AsyncGenerator, Iterable
-from typing import TYPE_CHECKING, NamedTuple
+from collections.abc import AsyncGenerator
+from typing import NamedTuple
 
 import msgspec
 from ada_url import join_url
@@ -15,15 +15,13 @@ from noxa.core import limits
 from noxa.core.page import MapEntry
 from noxa.core.source import SitemapFile
 from noxa.core.urls import duplicate_key, host_of, request_url
-from noxa.core.visits import GONE_STATUSES, TRANSIENT_STATUSES
+from noxa.core.visits import TRANSIENT_STATUSES
+from noxa.download.budget import Lease
+from noxa.download.context import RunContext
 from noxa.download.hop import FetchError, Hop
-from noxa.middlewares.robots import RobotsMiddleware
 from noxa.pipelines.items import Fetched
 from noxa.workers.pool import WorkerError
 from noxa.workers.tasks import ReadSitemap
-
-if TYPE_CHECKING:
-    from noxa.spiders.base import BaseSpider
 
 _USUAL_PATHS = ("sitemap.xml", "sitemap_index.xml", "wp-sitemap.xml")
 _READ_AHEAD = 3
@@ -36,19 +34,15 @@ class _Location(NamedTuple):
     level: int = 0
     # Nothing lists it, so its absence is no news, and robots.txt may rule it out.
     is_guess: bool = False
-    # It was there last time, so only its certain absence is no failure.
-    is_remembered: bool = False
 
 
 class SitemapReader:
     """Reads one site's sitemaps. A bad one is reported, and the rest go on."""
 
-    def __init__(self, spider: BaseSpider, origin: str, is_private: bool) -> None:
+    def __init__(self, context: RunContext, origin: str, is_private: bool) -> None:
         self.has_failed = False
         self.has_entries = False
-        # The top-level sitemaps to come back to.
-        self.roots: set[str] = set()
-        self._spider = spider
+        self._context = context
         self._origin = origin
         self._is_private = is_private
         self._site: str | None = _site_of(origin)
@@ -60,11 +54,6 @@ class SitemapReader:
         """Read this sitemap, whatever sites it lists, instead of looking for any."""
         self._site = None
         self._add(_Location(url, self._is_private))
-
-    def remember(self, urls: Iterable[str]) -> None:
-        for url in urls:
-            self.roots.add(url)
-            self._add(_Location(url, self._is_private, is_remembered=True))
 
     async def batches(self) -> AsyncGenerator[list[MapEntry]]:
         if self._site and not await self._discover():
@@ -80,12 +69,11 @@ class SitemapReader:
             for task in reading:
                 task.cancel()
         if self._foreign:
-            self._spider.notice(f"Left out {self._foreign:,} sitemap URLs of other sites.")
+            self._context.notice(f"Left out {self._foreign:,} sitemap URLs of other sites.")
 
     async def _discover(self) -> bool:
-        robots = self._spider.middleware(RobotsMiddleware)
-        rules = await robots.rules(self._origin, self._is_private)
-        if rules.file.error and not self._spider.options.ignore_robots:
+        rules = await self._context.robots(self._origin, self._is_private)
+        if rules.file.error and not self._context.options.ignore_robots:
             self.has_failed = True
             return False
         for listed in rules.sitemaps:
@@ -96,7 +84,7 @@ class SitemapReader:
             if url:
                 self._add(_Location(url, rules.file.is_private))
             else:
-                self._spider.notice(f"{self._origin}robots.txt lists a sitemap with a bad URL.")
+                self._context.notice(f"{self._origin}robots.txt lists a sitemap with a bad URL.")
         for path in _USUAL_PATHS:
             self._add(_Location(self._origin + path, self._is_private, is_guess=True))
         return True
@@ -108,26 +96,29 @@ class SitemapReader:
             self._pending.append(location)
 
     async def _read(self, location: _Location) -> SitemapFile:
-        options = self._spider.options
-        hop = Hop(location.may_be_private, location.is_guess and not options.ignore_robots)
+        with self._context.fetcher.lease() as lease:
+            return await self._fetch_and_parse(location, lease)
+
+    async def _fetch_and_parse(self, location: _Location, lease: Lease) -> SitemapFile:
+        options = self._context.options
+        hop = Hop(
+            location.may_be_private, location.is_guess and not options.ignore_robots, lease=lease
+        )
         try:
-            reply = await self._spider.fetcher.fetch(location.url, hop)
+            reply = await self._context.fetcher.fetch(location.url, hop)
             fetched = Fetched.of(location.url, reply.response, options)
             if fetched.refusal:
                 status = fetched.http_status
-                if location.is_remembered and status in GONE_STATUSES:
-                    self.roots.discard(location.url)
-                    return SitemapFile()
                 is_absent = status < 500 and status not in TRANSIENT_STATUSES
                 return self._unread(location, fetched.refusal.error, is_absent)
-            file = await self._spider.pool.run(ReadSitemap(fetched.source, options.max_size))
+            file = await self._context.services.pool.run(
+                ReadSitemap(fetched.source, options.max_size)
+            )
         except (FetchError, WorkerError) as error:
             is_absent = isinstance(error, FetchError) and error.outcome in ("disallowed", "blocked")
             return self._unread(location, str(error), is_absent)
         if file.error:
             self._unread(location, file.error, is_absent=file.is_something_else)
-        if not location.level and (file.children or file.batches):
-            self.roots.add(location.url)
         if file.children and location.level >= limits.MAX_SITEMAP_LEVELS:
             levels = limits.MAX_SITEMAP_LEVELS
             return self._unread(location, f"Its indexes nest deeper than {levels} levels.", False)
@@ -138,7 +129,7 @@ class SitemapReader:
     def _unread(self, location: _Location, reason: str | None, is_absent: bool) -> SitemapFile:
         if not (location.is_guess and is_absent):
             self.has_failed = True
-            self._spider.notice(f"Could not read the sitemap {location.url}. {reason}")
+            self._context.notice(f"Could not read the sitemap {location.url}. {reason}")
         return SitemapFile()
 
     def _of_this_site(self, entries: list[MapEntry]) -> list[MapEntry]:

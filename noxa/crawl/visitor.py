@@ -4,36 +4,38 @@ from __future__ import annotations
 
 from collections.abc import Callable
 from functools import partial
-from typing import TYPE_CHECKING, Protocol
+from typing import Protocol
 
 from msgspec.structs import replace
+from scrapy import Request
 from scrapy.http import Response
 
+from noxa.core.page import Page
 from noxa.core.source import Extraction
 from noxa.core.urls import host_of, is_same_page, origin_of, request_url
-from noxa.core.visits import Entry, Visit, is_retryable
-from noxa.download.fetcher import RedirectChain, RedirectError, checked_url
+from noxa.core.visits import Entry, Visit, cause_of
+from noxa.download.budget import Lease
+from noxa.download.context import RunContext
+from noxa.download.fetcher import RedirectChain, checked_url
 from noxa.download.headers import escape_bytes, header
 from noxa.download.hop import FetchError, Hop
 from noxa.extraction.html.links import refresh_url
 from noxa.extraction.html.urls import UrlResolver
 from noxa.frontier.assets import is_asset_url
 from noxa.frontier.scope import Scope
+from noxa.pipelines.extract import extract_in_pool
 from noxa.pipelines.items import Fetched
 from noxa.workers.tasks import ExtractPage, FindLinks
 
-if TYPE_CHECKING:
-    from noxa.spiders.base import BaseSpider
-
 # A page with a meta refresh and more words than this is read, not skipped.
-_MAX_SIGNPOST_WORDS = 150
+_MAX_REDIRECT_PAGE_WORDS = 150
 
 Visited = tuple[Visit, Response | None]
 
 
 class Visitor(Protocol):
-    async def visit(self, entry: Entry) -> Visited:
-        """Never raises for a URL that fails: that is a Visit with a failed Page."""
+    async def visit(self, entry: Entry, lease: Lease, template: Request | None = None) -> Visited:
+        """A URL that fails is a Visit with a failed Page. Raises RunStopped if the run closes."""
 
 
 class _AlreadyHave(Exception):
@@ -55,69 +57,78 @@ class LocalVisitor:
 
     def __init__(
         self,
-        spider: BaseSpider,
+        context: RunContext,
         scope: Scope | None = None,
         has_page: Callable[[str], bool] = lambda url: False,
         *,
         links_only: bool = False,
         stays_on_host: bool = False,
     ) -> None:
-        self._spider = spider
+        self._context = context
         self._scope = scope
         self._has_page = has_page
         self._links_only = links_only
         self._stays_on_host = stays_on_host
-        self._content = spider.options.content
-        self._obeys_robots = scope is not None and not spider.options.ignore_robots
+        self._content = context.options.content
+        self._obeys_robots = scope is not None and not context.options.ignore_robots
+        self._follows_redirects = context.crawler.settings.getbool("REDIRECT_ENABLED")
+        self._follows_refreshes = context.crawler.settings.getbool("METAREFRESH_ENABLED")
 
-    async def visit(self, entry: Entry) -> Visited:
+    async def visit(self, entry: Entry, lease: Lease, template: Request | None = None) -> Visited:
         hop = Hop(entry.may_be_private, self._obeys_robots, refuses_assets=True)
-        visit, response = await self._attempt(entry, hop)
+        hop.typed_url, hop.lease = entry.typed_url, lease
+        visit, response = await self._attempt(entry, hop, template)
         if visit.page and visit.page.outcome == "blocked":
             hop = hop.next(may_be_private=entry.may_be_private)
             hop.after_challenge = True
-            return await self._attempt(entry, hop)
+            visit, response = await self._attempt(entry, hop, template)
+        lease.end_extraction()
         return visit, response
 
-    async def _attempt(self, entry: Entry, hop: Hop) -> Visited:
-        trail = RedirectChain(entry.url, hop, partial(self._check_redirect, entry))
+    async def _attempt(self, entry: Entry, hop: Hop, template: Request | None) -> Visited:
+        chain = RedirectChain([entry.url], hop, partial(self._check_redirect, entry), template)
+        response = None
         try:
             if entry.begun:
-                trail.urls, trail.had_temporary_redirect = (
-                    [*entry.begun.unfinished_trail],
-                    entry.begun.had_temporary_redirect,
-                )
-                self._check_redirect(entry, trail.url)
+                chain.urls = list(entry.begun.unfinished_chain)
+                chain.had_temporary_redirect = entry.begun.had_temporary_redirect
+                self._check_redirect(entry, chain.url)
             elif entry.is_named:
-                trail.urls[0] = checked_url(entry.url)
-            return await self._read(entry, trail)
+                chain.urls[0] = checked_url(entry.url)
+            visit, response = await self._read(entry, chain)
         except _AlreadyHave:
-            return Visit(trail.url, None, is_private=trail.hop.may_be_private), None
+            visit = Visit(url=chain.url, is_private=chain.hop.may_be_private)
         except _OtherHost:
-            visit = Visit(
-                trail.url, None, [], trail.hop.may_be_private, trail.had_temporary_redirect
-            )
-            visit.unfinished_trail = trail.urls
-            return visit, None
+            visit = Visit(url=chain.url, is_private=chain.hop.may_be_private)
+            visit.unfinished_chain = chain.urls
         except FetchError as error:
-            return _failed_visit(entry, trail, error), None
+            visit = _failed_visit(entry, chain, error)
+        visit.had_temporary_redirect = chain.had_temporary_redirect
+        if entry.is_named and visit.page and len(chain.urls) > 1:
+            self._tell_of_unsent_credentials(visit.page, chain)
+        return visit, response
 
-    async def _read(self, entry: Entry, trail: RedirectChain) -> Visited:
+    async def _read(self, entry: Entry, chain: RedirectChain) -> Visited:
+        fetcher, stored = self._context.fetcher, entry.validators
         while True:
-            response = await self._spider.fetcher.follow(trail, entry.known)
-            visit = Visit(trail.url, None, [], trail.hop.is_private, trail.had_temporary_redirect)
-            if entry.known and is_same_page(trail.url, entry.known.url):
+            response = await fetcher.follow(
+                chain, stored, follows_redirects=self._follows_redirects
+            )
+            visit = Visit(url=chain.url, is_private=chain.hop.is_private)
+            if stored and is_same_page(chain.url, stored.url):
                 # Chunk ids and file names must not vary with how the page was linked.
-                visit.url = entry.known.url
+                visit.url = stored.url
                 if response.status == 304:
-                    return visit, None
-            if self._scope and not entry.is_named and not self._scope.allows_path(trail.url):
-                raise _OutOfScope(trail.url)
+                    return visit, response
+            if self._scope and not entry.is_named and not self._scope.allows_path(chain.url):
+                raise _OutOfScope(chain.url)
             extraction = await self._extract(entry, visit.url, response)
-            if (target := _moved_to(extraction, response, trail.url)) is None:
+            target = _refresh_target(extraction, response, chain.url)
+            if target is None or not self._follows_refreshes:
                 break
-            trail.go_to(target)
-        visit.page, visit.is_inconclusive = extraction.page, is_retryable(extraction.page)
+            fetcher.redirect(chain, target, is_temporary=True)
+        page = visit.page = extraction.page
+        visit.cause = None if page.ok else cause_of(page)
         if self._scope:
             visit.links = extraction.links
             visit.etag = header(response.headers, b"Etag")
@@ -125,12 +136,12 @@ class LocalVisitor:
         return visit, response
 
     async def _extract(self, entry: Entry, url: str, response: Response) -> Extraction:
-        fetched = Fetched.of(entry.url, response, self._spider.options)
-        source = replace(fetched.source, url=url)
+        fetched = Fetched.of(entry.url, response, self._context.options)
+        source, pool = replace(fetched.source, url=url), self._context.services.pool
         if self._links_only:
-            return await self._spider.extractor.extract(fetched, FindLinks(source))
+            return await extract_in_pool(pool, fetched, FindLinks(source))
         task = ExtractPage(source, self._content, with_links=self._scope is not None)
-        return await self._spider.extractor.extract(fetched, task, sealed=self._spider.only_relays)
+        return await extract_in_pool(pool, fetched, task)
 
     def _check_redirect(self, entry: Entry, url: str) -> None:
         if self._stays_on_host and host_of(url) != entry.host:
@@ -147,21 +158,32 @@ class LocalVisitor:
         if self._has_page(url):
             raise _AlreadyHave
 
+    def _tell_of_unsent_credentials(self, page: Page, chain: RedirectChain) -> None:
+        """What came is then likely a sign-in page, or the page as a stranger sees it."""
+        if origin := self._context.credentials.origin_to_name(chain.urls, chain.hop):
+            advice = (
+                f"It redirects to {origin}, which was not sent your cookies, headers or login "
+                f"because you did not name it. To send them there, start from a URL on {origin}."
+            )
+            page.error = f"{page.error} {advice}" if page.error else advice
+            if self._context.options.sync:
+                # A sync shows no page that has not changed.
+                self._context.notice(f"{page.url}: {advice}")
 
-def _failed_visit(entry: Entry, trail: RedirectChain, error: FetchError) -> Visit:
+
+def _failed_visit(entry: Entry, chain: RedirectChain, error: FetchError) -> Visit:
     page = error.as_page(entry.url)
-    page.metadata.url = request_url(trail.url)
-    return Visit(
-        trail.url,
-        page,
-        is_private=trail.hop.is_private and trail.hop.may_be_private,
-        is_inconclusive=error.kind == "robots"
-        or (is_retryable(page) and not isinstance(error, RedirectError)),
-        has_left_sites=isinstance(error, _OutOfScope) and error.is_other_site,
-    )
+    page.metadata.url = request_url(chain.url)
+    visit = Visit(url=chain.url, page=page, cause=cause_of(page))
+    visit.is_private = chain.hop.is_private and chain.hop.may_be_private
+    if isinstance(error, _OutOfScope):
+        visit.cause, visit.has_left_sites = "out_of_scope", error.is_other_site
+    elif error.kind == "robots":
+        visit.cause = "transient"
+    return visit
 
 
-def _moved_to(extraction: Extraction, response: Response, url: str) -> str | None:
+def _refresh_target(extraction: Extraction, response: Response, url: str) -> str | None:
     page = extraction.page
     refresh = _refresh_header(response) or extraction.refresh
     if not refresh or page.outcome in ("blocked", "http_error"):
@@ -169,7 +191,7 @@ def _moved_to(extraction: Extraction, response: Response, url: str) -> str | Non
     target = request_url(refresh)
     if not target or is_same_page(target, url) or (page.ok and is_asset_url(target)):
         return None
-    return target if page.metadata.word_count <= _MAX_SIGNPOST_WORDS else None
+    return target if page.metadata.word_count <= _MAX_REDIRECT_PAGE_WORDS else None
 
 
 def _refresh_header(response: Response) -> str | None:

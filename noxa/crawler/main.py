@@ -31,6 +31,7 @@ def main(descriptor: int) -> None:
 
 def _allow_many_sockets() -> None:
     soft, hard = resource.getrlimit(resource.RLIMIT_NOFILE)
-    if 0 <= soft < _WANTED_OPEN_FILES:
+    wanted = _WANTED_OPEN_FILES if hard < 0 else min(_WANTED_OPEN_FILES, hard)
+    if 0 <= soft < wanted:
         with suppress(ValueError, OSError):
-            resource.setrlimit(resource.RLIMIT_NOFILE, (_WANTED_OPEN_FILES, hard))
+            resource.setrlimit(resource.RLIMIT_NOFILE, (wanted, hard))

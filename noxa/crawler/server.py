@@ -1,4 +1,4 @@
-"""The crawler process: it runs one Scrapy crawler for each order that a client sends."""
+"""The crawler process: it runs one Scrapy crawler for each run that a client asks for."""
 
 from __future__ import annotations
 
@@ -9,21 +9,21 @@ import logging
 import os
 import signal
 import socket
-from contextlib import suppress
 from typing import Any, NoReturn
 
-import msgspec
 from scrapy.crawler import Crawler
 from scrapy.utils.misc import load_object
 from scrapy.utils.reactor import install_reactor
 
-from noxa.core.frames import READ_SIZE, Unpacker, pack
-from noxa.core.messages import Aborted, Accepted, AllSent, Event, Result, RunRequest, Skipped
+from noxa.core.errors import UsageError
+from noxa.core.messages import Aborted, Accepted, RunRequest
 from noxa.core.spawn import debugging
+from noxa.crawler.channel import Channel
+from noxa.download.services import Services
+from noxa.spiders.base import BaseSpider
 from noxa.spiders.crawl import NoxaSpider
 from noxa.spiders.settings import standalone_settings
 from noxa.workers.fork_server import ForkServer
-from noxa.workers.pool import Pool
 
 logger = logging.getLogger(__name__)
 
@@ -37,8 +37,6 @@ SPIDERS: dict[str, type[NoxaSpider] | str] = {
     "slice": "noxa.spiders.slice.SliceSpider",
 }
 _WIND_DOWN_SECONDS = 0.5
-# Results that follow each other within this time go in one write, which wakes the client once.
-_GATHER_SECONDS = 0.02
 # A finished Crawler is a web of cycles, and left alone the collector lets hundreds pile up.
 _RUNS_PER_COLLECTION = 25
 
@@ -59,7 +57,7 @@ def serve(control: socket.socket, fork_server: ForkServer) -> None:
 class _Server:
     def __init__(self, control: socket.socket, fork_server: ForkServer) -> None:
         self._control = control
-        self._pool = Pool(fork_server)
+        self._services = Services.acquire(fork_server)
         self._runs: set[asyncio.Task[None]] = set()
         self._accepting = True
         self._ended_runs = itertools.count(1)
@@ -96,80 +94,36 @@ class _Server:
         self._loop.call_later(_WIND_DOWN_SECONDS, self._exit)
 
     def _exit(self) -> NoReturn:
-        self._pool.close()
+        self._services.pool.close()
         # A normal exit would wait for name look-ups, which cannot be cancelled.
         os._exit(0)
 
     async def _run(self, connection: socket.socket) -> None:
-        reader, writer = await asyncio.open_unix_connection(sock=connection)
-        client = _ClientSink(reader, writer)
+        channel = Channel(*await asyncio.open_unix_connection(sock=connection))
         try:
-            await self._crawl(await client.order(), client)
+            await _crawl(await channel.read_request(), channel)
         except ConnectionError:
-            logger.debug("The client left before it ordered")
+            logger.debug("The client left before it asked for anything")
+        except UsageError as error:
+            channel.post(Aborted(str(error), is_usage_error=True))
         except Exception as error:
             logger.exception("The run failed")
-            client.post(Aborted(f"Internal error ({type(error).__name__}: {error})."))
-        client.flush()
-        writer.close()
-        with suppress(ConnectionError):
-            await writer.wait_closed()
-
-    async def _crawl(self, order: RunRequest, client: _ClientSink) -> None:
-        client.post(Accepted())
-        crawler = Crawler(load_object(SPIDERS[order.kind]), standalone_settings())
-        watcher = asyncio.create_task(client.stop_when_gone(crawler))
-        try:
-            await crawler.crawl_async(order=order, sink=client, pool=self._pool)
-        finally:
-            watcher.cancel()
+            channel.post(Aborted(f"Internal error ({type(error).__name__}: {error})."))
+        await channel.close()
 
 
-class _ClientSink:
-    def __init__(self, reader: asyncio.StreamReader, writer: asyncio.StreamWriter) -> None:
-        self._reader = reader
-        self._writer = writer
-        self._acknowledged = asyncio.Event()
-        self._gathered: list[bytearray] = []
-        self._is_gathering = False
+async def _crawl(request: RunRequest, channel: Channel) -> None:
+    channel.post(Accepted())
+    crawler = Crawler(load_object(SPIDERS[request.kind]), standalone_settings())
+    watcher = asyncio.create_task(_stop_when_gone(channel, crawler))
+    try:
+        await crawler.crawl_async(request=request, sink=channel)
+    finally:
+        watcher.cancel()
 
-    async def order(self) -> RunRequest:
-        unpacker = Unpacker()
-        while data := await self._reader.read(READ_SIZE):
-            for message in unpacker.feed(data):
-                return msgspec.msgpack.decode(message, type=RunRequest)
-        raise ConnectionError
 
-    async def stop_when_gone(self, crawler: Crawler) -> None:
-        with suppress(ConnectionError):
-            while await self._reader.read(1):
-                self._acknowledged.set()
-        await asyncio.shield(crawler.stop_async(mode="fast"))
-
-    def post(self, event: Event) -> None:
-        self._gathered.append(pack(event))
-        self.flush()
-
-    async def send(self, event: Event) -> None:
-        frame = pack(event)
-        self._gathered.append(frame)
-        if not isinstance(event, Result | Skipped) or len(frame) > READ_SIZE:
-            self.flush()
-        elif not self._is_gathering:
-            self._flush_and_gather()
-        # If the client has gone, `stop_when_gone` ends the run.
-        with suppress(ConnectionError):
-            await self._writer.drain()
-        if isinstance(event, AllSent):
-            await self._acknowledged.wait()
-
-    def flush(self) -> None:
-        if self._gathered and not self._writer.is_closing():
-            self._writer.write(b"".join(self._gathered))
-        self._gathered.clear()
-
-    def _flush_and_gather(self) -> None:
-        self._is_gathering = bool(self._gathered)
-        if self._is_gathering:
-            self.flush()
-            asyncio.get_running_loop().call_later(_GATHER_SECONDS, self._flush_and_gather)
+async def _stop_when_gone(channel: Channel, crawler: Crawler) -> None:
+    await channel.wait_until_gone()
+    if isinstance(crawler.spider, BaseSpider):
+        crawler.spider.cancel()
+    await asyncio.shield(crawler.stop_async(mode="fast"))

@@ -1,1 +1,1 @@
-"""Downloading: the impersonating handler, and what each request carries."""
+"""Downloading, with the state behind it: Services for each process, a RunContext for each run."""

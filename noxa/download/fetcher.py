@@ -3,26 +3,25 @@
 from __future__ import annotations
 
 import logging
-from collections.abc import Awaitable, Callable
+from collections.abc import Callable
 from dataclasses import dataclass
-from functools import cached_property
-from typing import TYPE_CHECKING, Any
+from typing import Any
+from urllib.parse import urlsplit
 
 from ada_url import join_url
 from scrapy import Request
-from scrapy.exceptions import CloseSpider, IgnoreRequest
+from scrapy.crawler import Crawler
+from scrapy.exceptions import CloseSpider, DownloadCancelledError, IgnoreRequest
 from scrapy.http import Response
 from scrapy.http.request import NO_CALLBACK
 
 from noxa.core import limits
-from noxa.core.urls import has_scheme, host_of, is_same_page, request_url
+from noxa.core.errors import NoxaError
+from noxa.core.urls import has_scheme, host_of, is_same_page, origin_of, request_url
 from noxa.core.visits import CacheValidators
-from noxa.download.direct import DirectDownloader
+from noxa.download.budget import Budget, Lease, OverBudget
 from noxa.download.headers import escape_bytes
-from noxa.download.hop import META_KEY, FetchError, Hop
-
-if TYPE_CHECKING:
-    from noxa.spiders.base import BaseSpider
+from noxa.download.hop import META_KEY, FetchError, Hop, RunStopped
 
 logger = logging.getLogger(__name__)
 
@@ -42,69 +41,111 @@ class Reply:
     hop: Hop
 
 
+@dataclass(slots=True)
 class RedirectChain:
     """The URLs that one fetch has been sent through."""
 
-    def __init__(self, url: str, hop: Hop, check: Callable[[str], None] = lambda url: None) -> None:
-        self.urls = [url]
-        self.hop = hop
-        self.had_temporary_redirect = False
-        self._check = check
+    urls: list[str]
+    hop: Hop
+    # Raises for a target that may not be followed.
+    check: Callable[[str], None] = lambda url: None
+    # The first request, as a project's spider middlewares left it.
+    template: Request | None = None
+    had_temporary_redirect: bool = False
 
     @property
     def url(self) -> str:
         return self.urls[-1]
 
-    def go_to(self, target: str) -> None:
-        if len(self.urls) > limits.MAX_REDIRECTS:
-            raise RedirectError(f"It redirects more than {limits.MAX_REDIRECTS} times.")
-        if self.urls.count(target) > _MAX_RETURNS:
-            raise RedirectError(f"It redirects in a loop, through {target}.")
-        self.urls.append(target)
-        self.hop = self.hop.next(may_be_private=self.hop.is_private)
-        self._check(target)
-
 
 class Fetcher:
-    def __init__(self, spider: BaseSpider) -> None:
-        self._spider = spider
+    def __init__(self, crawler: Crawler, process_budget: Budget) -> None:
+        self._crawler = crawler
+        self._budgets = Budget(), process_budget
+
+    def lease(self) -> Lease:
+        """Put it in a Hop, and hold it for as long as the body or its Page is in memory."""
+        return Lease(*self._budgets)
 
     async def fetch(self, url: str, hop: Hop) -> Reply:
-        trail = RedirectChain(url, hop)
-        return Reply(await self.follow(trail), trail.hop)
+        """Follows redirects whatever the settings say, as robots.txt and sitemaps need."""
+        chain = RedirectChain([url], hop)
+        return Reply(await self.follow(chain), chain.hop)
 
-    async def follow(self, trail: RedirectChain, known: CacheValidators | None = None) -> Response:
-        """The response at the end of the trail, which may be a 304 if that is the `known` page."""
+    async def follow(
+        self,
+        chain: RedirectChain,
+        validators: CacheValidators | None = None,
+        *,
+        follows_redirects: bool = True,
+    ) -> Response:
+        """The response at the end of the chain. It may be a 304 for the page of `validators`."""
         while True:
-            headers = _conditions(known) if known and is_same_page(trail.url, known.url) else None
-            response = await self.download(trail.url, trail.hop, headers=headers)
-            location = response.status in _REDIRECT_STATUSES and response.headers.get(b"Location")
-            if not location:
-                return response
-            trail.had_temporary_redirect |= response.status in _TEMPORARY_STATUSES
-            trail.go_to(_redirect_target(trail.url, location, response.status))
+            response = await self.download(chain.url, chain.hop, **_arguments(chain, validators))
+            is_redirect = follows_redirects and response.status in _REDIRECT_STATUSES
+            if is_redirect and (location := response.headers.get(b"Location")):
+                target = _redirect_target(chain.url, location, response.status)
+                self.redirect(chain, target, is_temporary=response.status in _TEMPORARY_STATUSES)
+                continue
+            if ended_at := _followed_by_handler(response, chain.url):
+                is_private = chain.hop.is_private and host_of(ended_at) == host_of(chain.url)
+                self.redirect(chain, ended_at, is_temporary=True)
+                chain.hop.is_private = is_private
+            return response
+
+    def redirect(self, chain: RedirectChain, target: str, *, is_temporary: bool) -> None:
+        most = self._crawler.settings.getint("REDIRECT_MAX_TIMES")
+        if len(chain.urls) > most:
+            raise RedirectError(f"It redirects more than {most} times.")
+        if chain.urls.count(target) > _MAX_RETURNS:
+            raise RedirectError(f"It redirects in a loop, through {target}.")
+        chain.urls.append(target)
+        chain.had_temporary_redirect |= is_temporary
+        chain.hop = chain.hop.next(may_be_private=chain.hop.is_private)
+        chain.check(target)
 
     async def download(self, url: str, hop: Hop, **arguments: Any) -> Response:
-        meta: dict[str, Any] = {META_KEY: hop, "verbatim_url": True, "download_slot": host_of(url)}
+        """One hop, with its retries. `arguments` are those of Scrapy's Request."""
+        meta = {"verbatim_url": True, "download_slot": self._slot(url), **arguments.pop("meta", {})}
+        meta |= {META_KEY: hop, "dont_redirect": True}
         if hop.max_size:
             meta["download_maxsize"] = hop.max_size
-        request = Request(url, NO_CALLBACK, meta=meta, dont_filter=True, **arguments)
+        if hop.lease:
+            hop.lease.release()
+        while True:
+            request = Request(url, NO_CALLBACK, meta=meta, dont_filter=True, **arguments)
+            try:
+                return await self._send(request)
+            except OverBudget as error:
+                assert hop.lease
+                await hop.lease.wait_for(error.wanted)
+
+    async def _send(self, request: Request) -> Response:
+        engine = self._crawler.engine
+        if not engine.running:
+            raise RunStopped
         try:
-            return await self._send(request)
-        except (FetchError, CloseSpider):
+            return await engine.download_async(request)
+        except (NoxaError, OverBudget, RunStopped, CloseSpider):
             raise
         except IgnoreRequest as error:
             raise FetchError(f"A downloader middleware dropped it. {error}".strip()) from None
         except Exception as error:
-            logger.debug("The download of %s failed", url, exc_info=True)
+            if not engine.running:
+                raise RunStopped from None
+            if isinstance(error, DownloadCancelledError):
+                # How Scrapy's own handlers refuse a body.
+                max_size = self._crawler.settings.getint("DOWNLOAD_MAXSIZE")
+                raise FetchError(limits.too_large(max_size), "too_large") from None
+            logger.debug("The download of %s failed", request.url, exc_info=True)
             raise FetchError(f"The download failed ({type(error).__name__}: {error}).") from None
 
-    @cached_property
-    def _send(self) -> Callable[[Request], Awaitable[Response]]:
-        crawler = self._spider.crawler
-        if self._spider.is_in_project:
-            return crawler.engine.download_async
-        return DirectDownloader(crawler).download
+    def _slot(self, url: str) -> str:
+        """Each port has its own slot, unless DOWNLOAD_SLOTS names the host."""
+        configured = self._crawler.engine.downloader.per_slot_settings
+        if configured and (name := urlsplit(url).hostname or "") in configured:
+            return name
+        return host_of(url)
 
 
 def checked_url(named: str) -> str:
@@ -116,9 +157,31 @@ def checked_url(named: str) -> str:
     raise FetchError("This is not a valid URL.")
 
 
-def _conditions(known: CacheValidators) -> dict[str, bytes]:
-    conditions = {"If-None-Match": known.etag, "If-Modified-Since": known.last_modified}
-    return {name: value.encode("latin-1") for name, value in conditions.items() if value}
+def _arguments(chain: RedirectChain, validators: CacheValidators | None) -> dict[str, Any]:
+    """Of the template, headers and cookies stay on its origin, and a body is sent once."""
+    template, is_first = chain.template, len(chain.urls) == 1
+    meta = {} if is_first else {"redirect_urls": chain.urls[:-1]}
+    arguments: dict[str, Any] = {"headers": {}, "meta": meta}
+    if template is not None:
+        arguments |= {"meta": template.meta | meta, "priority": template.priority}
+        if origin_of(chain.url) == origin_of(chain.urls[0]):
+            arguments["headers"] = dict(template.headers)
+        if is_first:
+            arguments |= {name: getattr(template, name) for name in ("method", "body", "cookies")}
+    if validators and is_same_page(chain.url, validators.url):
+        sent = {"If-None-Match": validators.etag, "If-Modified-Since": validators.last_modified}
+        arguments["headers"] |= {
+            name: text.encode("latin-1") for name, text in sent.items() if text
+        }
+    return arguments
+
+
+def _followed_by_handler(response: Response, url: str) -> str | None:
+    """Where a project's handler ended, if it follows redirects itself as a browser does."""
+    if response.url == url or response.request is None or response.url == response.request.url:
+        return None
+    target = request_url(response.url)
+    return target if target != url else None
 
 
 def _redirect_target(url: str, location: bytes, status: int) -> str:

@@ -8,34 +8,34 @@ from __future__ import annotations
 
 import time
 from functools import lru_cache
-from io import BytesIO
 from typing import Any, cast
 
-from curl_cffi import AsyncCurl, Curl, CurlECode, CurlError, CurlHttpVersion, CurlInfo, CurlOpt
-from curl_cffi.const import CurlMOpt
-from curl_cffi.curl import CURL_WRITEFUNC_ERROR, DEFAULT_CACERT
+from curl_cffi import Curl, CurlECode, CurlError, CurlHttpVersion, CurlInfo, CurlOpt
+from curl_cffi.curl import DEFAULT_CACERT
 from curl_cffi.requests import Headers as CurlHeaders
 from curl_cffi.requests.utils import set_curl_options
 from scrapy import Request
 from scrapy.core.downloader.handlers.base import BaseDownloadHandler
 from scrapy.crawler import Crawler
-from scrapy.exceptions import DownloadCancelledError
-from scrapy.http import Headers, Response
+from scrapy.http import Response
 from scrapy.responsetypes import responsetypes
 
 from noxa.core.urls import host_of
+from noxa.download.connections import Handle, ResponseBuffer
 from noxa.download.curl_errors import check_proxy_answer, translate
-from noxa.download.headers import header, media_type, parse_headers
+from noxa.download.headers import header, media_type
 from noxa.download.hop import FetchError, Hop, hop_of
-from noxa.frontier.assets import is_asset_type
+from noxa.download.services import Services
 
-_MAX_IDLE_CONNECTIONS = 256
-_SETUP_KEYS = ("impersonate", "proxy", "download_timeout", "download_maxsize")
 _COMPRESSIONS = ("gzip", "deflate", "br", "zstd")
 _class_for = lru_cache(64)(responsetypes.from_content_type)
 
 
-class BrowserDownloadHandler(BaseDownloadHandler):
+class _NotCompressed(Exception):
+    """Content-Encoding holds something else, such as a charset. Browsers ignore that."""
+
+
+class CurlDownloadHandler(BaseDownloadHandler):
     lazy = True
 
     def __init__(self, crawler: Crawler) -> None:
@@ -44,10 +44,7 @@ class BrowserDownloadHandler(BaseDownloadHandler):
         self._timeout = settings.getfloat("DOWNLOAD_TIMEOUT")
         self._max_size = settings.getint("DOWNLOAD_MAXSIZE")
         self._verify = settings.getbool("DOWNLOAD_VERIFY_CERTIFICATES") and DEFAULT_CACERT
-        self._connections = AsyncCurl()
-        self._connections.setopt(CurlMOpt.MAXCONNECTS, _MAX_IDLE_CONNECTIONS)  # type: ignore[no-untyped-call]
-        self._spare_handles: list[tuple[Curl, ResponseBuffer, object]] = []
-        self._is_closed = False
+        self._services = Services.acquire()
 
     async def download_request(self, request: Request) -> Response:
         try:
@@ -56,49 +53,67 @@ class BrowserDownloadHandler(BaseDownloadHandler):
             return await self._download(request, decompress=False)
 
     async def close(self) -> None:
-        self._is_closed = True
-        await self._connections.close()  # type: ignore[no-untyped-call]
+        await self._services.release()
 
     async def _download(self, request: Request, *, decompress: bool) -> Response:
-        spare = self._spare_handles
-        curl, reception, last_setup = spare.pop() if spare else (Curl(), ResponseBuffer(), None)
         hop, started = hop_of(request), time.monotonic()
-        reception.begin(hop.refuses_assets)
-        setup = _plain_setup(request, hop) if decompress else None
-        if setup is None or setup != last_setup:
-            self._set_up(curl, request, decompress)
-            curl.setopt(CurlOpt.HEADERDATA, reception.head)
-            curl.setopt(CurlOpt.WRITEFUNCTION, reception.write)
-        else:
-            curl.setopt(CurlOpt.URL, request.url)
-        transfer = self._connections.add_handle(curl)
+        # A connection keeps its handshake, and its address whatever the name resolves to later.
+        pool = self._services.connections[_profile_of(request), hop.is_private]
+        handle = pool.take()
+        curl, buffer = handle.curl, handle.buffer
         try:
-            try:
-                await transfer
-            except CurlError as error:
-                raise self._failure(error, curl, request, reception) from None
-            if self._is_closed:
-                raise DownloadCancelledError("The crawl was stopped.")
+            buffer.reset(hop)
+            self._prepare(handle, request, decompress=decompress)
+            await pool.multi.add_handle(curl)
             request.meta["download_latency"] = time.monotonic() - started
-            return _response(request, cast(int, curl.getinfo(CurlInfo.RESPONSE_CODE)), reception)
+            return _response(request, cast(int, curl.getinfo(CurlInfo.RESPONSE_CODE)), buffer)
+        except CurlError as error:
+            raise self._failure(error, handle, request) from None
+        except BaseException:
+            pool.multi.remove_handle(curl)
+            raise
         finally:
-            reception.chunks.clear()
-            if not self._is_closed:
-                if transfer.cancelled():
-                    self._connections.remove_handle(curl)
-                if b"Set-Cookie" in reception.head.getvalue().title():
-                    # Cookies are the middleware's, but libcurl keeps them too.
-                    curl.setopt(CurlOpt.COOKIELIST, "ALL")
-                spare.append((curl, reception, setup))
+            if b"Set-Cookie" in buffer.head.getvalue().title():
+                # Cookies are the run's, but libcurl keeps them too.
+                curl.setopt(CurlOpt.COOKIELIST, "ALL")
+            pool.give_back(handle)
 
-    def _set_up(self, curl: Curl, request: Request, decompress: bool) -> None:
+    def _prepare(self, handle: Handle, request: Request, *, decompress: bool) -> None:
+        """Setting a handle up takes long, so one that served a like request only gets the URL."""
+        setup = self._reusable_setup(request) if decompress else None
+        if setup is not None and setup == handle.setup:
+            handle.curl.setopt(CurlOpt.URL, request.url)
+            return
+        handle.setup = None
+        self._set_up(handle.curl, request, decompress=decompress)
+        handle.curl.setopt(CurlOpt.HEADERDATA, handle.buffer.head)
+        handle.curl.setopt(CurlOpt.WRITEFUNCTION, handle.buffer.write)
+        handle.setup = setup
+
+    def _reusable_setup(self, request: Request) -> object:
+        """All that the handle of a plain GET depends on but its URL."""
+        meta, hop = request.meta, hop_of(request)
+        is_custom = "impersonate_args" in meta or "impersonate_curl_options" in meta
+        if is_custom or request.method != "GET" or request.body or hop.is_pinned_through_proxy:
+            return None
+        headers = request.headers.to_string() if request.headers else None
+        route = request.url[:5], hop.pin, meta.get("proxy")
+        return route, headers, self._verify, self._limits(request)
+
+    def _limits(self, request: Request) -> tuple[float, int]:
+        meta = request.meta
+        timeout = meta.get("download_timeout", self._timeout)
+        return timeout, meta.get("download_maxsize", self._max_size)
+
+    def _set_up(self, curl: Curl, request: Request, *, decompress: bool) -> None:
         curl.clean_handles_and_buffers()
         curl.reset()
         meta, hop = request.meta, hop_of(request)
+        timeout, max_size = self._limits(request)
         options: dict[CurlOpt, Any] = {
             CurlOpt.PROTOCOLS_STR: "http,https",
             # It caps the size after decompression too.
-            CurlOpt.MAXFILESIZE_LARGE: meta.get("download_maxsize", self._max_size),
+            CurlOpt.MAXFILESIZE_LARGE: max_size,
             CurlOpt.HTTP_CONTENT_DECODING: decompress,
             CurlOpt.SUPPRESS_CONNECT_HEADERS: True,
             # Python ignores SIGPIPE already, so libcurl need not at every step.
@@ -111,10 +126,13 @@ class BrowserDownloadHandler(BaseDownloadHandler):
 
             request = request.copy()
             options |= CurlOptionsParser(request).as_dict()  # type: ignore[no-untyped-call]
+        if hop.is_pinned_through_proxy:
+            request = _pinned_through_proxy(request, hop)
+            options[CurlOpt.HTTPPROXYTUNNEL] = True
         arguments: dict[str, Any] = {
-            "impersonate": meta.get("impersonate", "chrome"),
-            "proxy": meta.get("proxy"),
-            "timeout": meta.get("download_timeout", self._timeout),
+            "impersonate": _profile_of(request),
+            "proxy": request.meta.get("proxy"),
+            "timeout": timeout,
             "data": request.body or None,
             **meta.get("impersonate_args", {}),
         }
@@ -141,85 +159,57 @@ class BrowserDownloadHandler(BaseDownloadHandler):
             # Browsers do not offer to upgrade plain HTTP to h2c.
             curl.setopt(CurlOpt.HTTP_VERSION, CurlHttpVersion.V1_1)
 
-    def _failure(
-        self, error: CurlError, curl: Curl, request: Request, reception: ResponseBuffer
-    ) -> Exception:
-        meta, headers = request.meta, reception.headers()
+    def _failure(self, error: CurlError, handle: Handle, request: Request) -> Exception:
+        curl, headers, failure = handle.curl, handle.buffer.headers(), handle.buffer.refusal
         if error.code == CurlECode.BAD_CONTENT_ENCODING:
             encoding = (header(headers, b"Content-Encoding") or "").lower()
             if not any(name in encoding for name in _COMPRESSIONS):
                 return _NotCompressed()
-        if reception.is_refused:
-            reason = "It is an image, an archive or another asset, so it was not downloaded."
-            failure = FetchError(reason, "unsupported")
-        else:
+        if failure is None:
+            timeout, max_size = self._limits(request)
             tunnel_status = cast(int, curl.getinfo(CurlInfo.HTTP_CONNECTCODE))
             failure = translate(
                 error,
                 host=host_of(request.url),
-                timeout=meta.get("download_timeout", self._timeout),
-                max_size=meta.get("download_maxsize", self._max_size),
-                tunnel_status=tunnel_status if meta.get("proxy") else None,
+                timeout=timeout,
+                max_size=max_size,
+                tunnel_status=tunnel_status if request.meta.get("proxy") else None,
             )
-        failure.http_status = cast(int, curl.getinfo(CurlInfo.RESPONSE_CODE)) or None
-        failure.content_type = media_type(headers)
+        if isinstance(failure, FetchError):
+            failure.http_status = cast(int, curl.getinfo(CurlInfo.RESPONSE_CODE)) or None
+            failure.content_type = media_type(headers)
         return failure
 
 
-class _NotCompressed(Exception):
-    """Content-Encoding holds something else, such as a charset. Browsers ignore that."""
-
-
-class ResponseBuffer:
-    """The response that a handle is receiving."""
-
-    def __init__(self) -> None:
-        self.head = BytesIO()
-        self.chunks: list[bytes] = []
-
-    def begin(self, refuses_assets: bool) -> None:
-        self.head.seek(0)
-        self.head.truncate()
-        self.is_refused = False
-        self._refuses_assets = refuses_assets
-        self._headers: Headers | None = None
-
-    def write(self, chunk: bytes) -> int:
-        if not self.chunks and self._refuses_assets:
-            is_asset = is_asset_type(media_type(self.headers()), chunk)
-            self.is_refused = is_asset and self._is_success()
-        self.chunks.append(chunk)
-        return CURL_WRITEFUNC_ERROR if self.is_refused else len(chunk)
-
-    def headers(self) -> Headers:
-        if self._headers is None:
-            self._headers = parse_headers(self._final_head().splitlines()[1:])
-        return self._headers
-
-    def _is_success(self) -> bool:
-        return self._final_head().partition(b" ")[2].startswith(b"2")
-
-    def _final_head(self) -> bytes:
-        """Interim replies, such as 103 Early Hints, come before the one that counts."""
-        return self.head.getvalue().rpartition(b"\nHTTP/")[2]
-
-
-def _plain_setup(request: Request, hop: Hop) -> object:
-    """All that the handle of a GET depends on but its URL. Setting one up takes long."""
+def _profile_of(request: Request) -> str:
     meta = request.meta
-    is_custom = "impersonate_args" in meta or "impersonate_curl_options" in meta
-    if is_custom or request.method != "GET" or request.body:
-        return None
-    headers = request.headers.to_string() if request.headers else None
-    return request.url[:5], hop.pin, headers, *map(meta.get, _SETUP_KEYS)
+    return str(
+        meta.get("impersonate_args", {}).get("impersonate") or meta.get("impersonate") or "chrome"
+    )
 
 
-def _response(request: Request, status: int, reception: ResponseBuffer) -> Response:
-    headers = reception.headers()
+def _pinned_through_proxy(request: Request, hop: Hop) -> Request:
+    """The request in a form that leaves the proxy no name to resolve to a private address.
+
+    An https URL through an HTTP proxy keeps its name, which the certificate then has to match.
+    """
+    assert hop.pin
+    proxy: str = request.meta["proxy"]
+    if proxy.startswith("socks5h:"):
+        return request.replace(meta=request.meta | {"proxy": proxy.replace("5h:", "5:", 1)})
+    if request.url.startswith("https:"):
+        return request
+    host, (_, port, addresses) = host_of(request.url), hop.pin.split(":", 2)
+    url = request.url.replace(host, f"{addresses.partition(',')[0]}:{port}", 1)
+    return request.replace(url=url, headers={b"Host": host, **request.headers})
+
+
+def _response(request: Request, status: int, buffer: ResponseBuffer) -> Response:
+    headers = buffer.headers()
     if request.meta.get("proxy"):
         check_proxy_answer(status, headers.get(b"Server") or b"")
     dict.pop(headers, b"Content-Encoding", None)
-    body = b"".join(reception.chunks)
+    body = buffer.body.getvalue()
     response_class = _class_for(header(headers, b"Content-Type") or "")
     if response_class is Response:
         response_class = responsetypes.from_args(headers=headers, url=request.url, body=body)

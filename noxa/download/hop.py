@@ -9,6 +9,7 @@ from scrapy import Request
 
 from noxa.core.errors import NoxaError
 from noxa.core.page import Outcome, Page
+from noxa.download.budget import Lease
 
 META_KEY = "noxa"
 
@@ -32,12 +33,24 @@ class Hop:
     after_challenge: bool = False
     # In place of the run's limit.
     max_size: int | None = None
+    # In a batch, the URL as the user wrote it, whose login is its own.
+    typed_url: str | None = None
+    # The memory that a large body may take.
+    lease: Lease | None = None
+    # A project's own code made the request, to log in, say.
+    is_from_project: bool = False
 
+    # The URL that the guard has let through, and what it found.
+    vetted_url: str | None = None
     is_private: bool = False
-    # "host:port:addresses", as vetted by the guard.
+    # "host:port:addresses"
     pin: str | None = None
-    attempts: int = 1
+    # The proxy must be told the address, and not be left to resolve the name.
+    is_pinned_through_proxy: bool = False
+    # The user's headers that were put on the request.
+    added_headers: tuple[str, ...] = ()
     timeouts: int = 0
+    proxy: str | None = None
     failed_proxies: list[str] = field(default_factory=list)
 
     def next(self, *, may_be_private: bool) -> Hop:
@@ -49,15 +62,24 @@ class Hop:
             self.refuses_assets,
             self.after_challenge,
             self.max_size,
+            self.typed_url,
+            self.lease,
         )
 
 
 def hop_of(request: Request) -> Hop:
-    """A request that some other component made gets the most cautious Hop."""
     hop: Hop | None = request.meta.get(META_KEY)
     if hop is None:
-        hop = request.meta[META_KEY] = Hop()
+        hop = request.meta[META_KEY] = Hop(is_from_project=True)
     return hop
+
+
+def attempt_of(request: Request) -> int:
+    return int(request.meta.get("retry_times", 0)) + 1
+
+
+class RunStopped(Exception):
+    """The run is closing, so the request was not made. That says nothing about its URL."""
 
 
 class FetchError(NoxaError):

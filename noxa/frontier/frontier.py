@@ -5,6 +5,7 @@ from __future__ import annotations
 import sqlite3
 from collections.abc import Iterable
 from enum import IntEnum
+from itertools import count
 
 from msgspec.structs import replace
 
@@ -54,18 +55,23 @@ def temporary_database(schema: str) -> sqlite3.Connection:
     return database
 
 
+def key_of(entry: Entry) -> str:
+    """A start URL is queued as it was written, and may be invalid."""
+    return duplicate_key((entry.is_named and request_url(entry.url)) or entry.url)
+
+
 class Frontier:
     """Breadth first within each host. Without a scope it is a batch, and follows nothing."""
 
     def __init__(
         self,
         database: sqlite3.Connection,
-        turns: HostScheduler,
+        scheduler: HostScheduler,
         scope: Scope | None,
         max_depth: int,
         max_pages: int | None,
     ) -> None:
-        self.turns = turns
+        self.scheduler = scheduler
         self._execute = database.execute
         self._scope = scope
         self._max_depth = max_depth
@@ -75,15 +81,16 @@ class Frontier:
         # Visits that were redirected to a site that a start URL may yet lead to, by entry id.
         self._held: dict[int, Visit] = {}
         self._held_entries: list[Entry] = []
+        self._batch_ids = count()
         self._first_open_start: int | None = 0
         self._recent_depths: dict[str, int] = {}
         # Pages that a visit has reached, but that are not yet settled.
         self._claimed: set[str] = set()
         self._execute("UPDATE urls SET state = 0 WHERE state = 1")
-        for host, count in self._execute(
+        for host, queued in self._execute(
             "SELECT host, count(*) FROM urls WHERE state = 0 GROUP BY host"
         ):
-            turns.add(host, count)
+            scheduler.add(host, queued)
         (self.pages,) = self._execute("SELECT count(*) FROM urls WHERE state IN (2, 3)").fetchone()
         if scope:
             for (origin,) in self._execute("SELECT origin FROM sites"):
@@ -96,11 +103,11 @@ class Frontier:
     @property
     def has_enough(self) -> bool:
         """Whether the page budget is spent with URLs left over, so that more are of no use."""
-        return self.is_full and not self._unsettled and self.turns.queued > 0
+        return self.is_full and not self._unsettled and self.scheduler.queued > 0
 
     @property
     def waiting(self) -> int:
-        return self.turns.queued + len(self._unsettled)
+        return self.scheduler.queued + len(self._unsettled)
 
     @property
     def follows_links(self) -> bool:
@@ -110,12 +117,41 @@ class Frontier:
         self._max_pages = 0
 
     def add_named(self, typed_urls: Iterable[str]) -> None:
-        """Invalid URLs are queued too, so that each becomes a failed page."""
+        """Invalid URLs are queued too, so that each becomes a failed page.
+
+        In a batch, an entry's id is the position of its URL.
+        """
         for typed in typed_urls:
             shown = shown_url(typed)
             url = request_url(shown)
-            key = duplicate_key(url or shown) if self._scope else None
-            self._insert(key, shown, host_of(url) if url else "", 0, named=True, private=True)
+            host = host_of(url) if url else ""
+            if self._scope:
+                self._insert(duplicate_key(url or shown), shown, host, 0, named=True, private=True)
+            else:
+                query = "INSERT INTO urls VALUES (?, NULL, ?, ?, 0, 1, 1, 0, NULL, NULL)"
+                self._execute(query, (next(self._batch_ids), shown, host))
+                self.scheduler.add(host)
+
+    def add_unlinked(self, pages: Iterable[tuple[str, bool]]) -> None:
+        """Queue URLs, each with whether it may be private, but follow none of their links."""
+        assert self._scope
+        for url, may_be_private in pages:
+            self._scope.follow_to(origin_of(url))
+            self._reach(url, self._max_depth, may_be_private)
+
+    def extend_from(self, earlier_depth: int) -> None:
+        """Follow the links that an earlier run of a job left for their depth."""
+        if earlier_depth < self._max_depth:
+            query = "SELECT links, private FROM urls WHERE depth = ? AND links != ''"
+            for links, private in self._execute(query, (earlier_depth,)):
+                self.add_links(links.split("\n"), earlier_depth + 1, bool(private))
+
+    def is_new(self, url: str) -> bool:
+        """Whether the URL is one to crawl, at some depth, and is not yet queued or done."""
+        if self._scope is None or url in self._recent_depths or not self._scope.wants(url):
+            return False
+        query = "SELECT 1 FROM urls WHERE key = ?"
+        return self._execute(query, (duplicate_key(url),)).fetchone() is None
 
     def add_links(self, links: Iterable[str], depth: int, may_be_private: bool) -> None:
         """Queue what is new. What is known moves up if this is a shorter way to it.
@@ -137,7 +173,7 @@ class Frontier:
                     pending += self._reach(url, depth, may_be_private)
 
     def take(self) -> Entry | None:
-        if self.is_full or (host := self.turns.take()) is None:
+        if self.is_full or (host := self.scheduler.take()) is None:
             return None
         row_id, url, depth, named, private = self._execute(
             "SELECT id, url, depth, named, private FROM urls WHERE state = 0 AND host = ? "
@@ -231,7 +267,7 @@ class Frontier:
             entry = self._held_entries.pop()
             query = "UPDATE urls SET state = 0 WHERE id = ? AND state = 1"
             if self._execute(query, (entry.id,)).rowcount:
-                self.turns.add(entry.host)
+                self.scheduler.add(entry.host)
 
     def _land(self, entry: Entry, visit: Visit, delivered: bool) -> int:
         """The page belongs to the row of the URL that the visit ended at. Returns its depth."""
@@ -247,7 +283,7 @@ class Frontier:
             query = "SELECT id, state, host, depth FROM urls WHERE key = ?"
             row_id, state, host, depth = self._execute(query, (key,)).fetchone()
             if delivered and state == State.QUEUED:
-                self.turns.add(host, -1)
+                self.scheduler.add(host, -1)
         if delivered:
             self._claimed.discard(key)
             self._finish(row_id, State.DONE, visit)
@@ -281,7 +317,7 @@ class Frontier:
         return [([landed], depth, bool(private))] if landed else []
 
     def _insert(
-        self, key: str | None, url: str, host: str, depth: int, *, named: bool, private: bool
+        self, key: str, url: str, host: str, depth: int, *, named: bool, private: bool
     ) -> bool:
         inserted = self._execute(
             "INSERT OR IGNORE INTO urls (key, url, host, depth, named, private) "
@@ -289,5 +325,5 @@ class Frontier:
             (key, url, host, depth, int(named), int(private)),
         ).rowcount
         if inserted:
-            self.turns.add(host)
+            self.scheduler.add(host)
         return bool(inserted)

@@ -1,4 +1,4 @@
-"""Whose turn it is: hosts share the visits in flight fairly, so a slow one holds up no other."""
+"""Picks the next host. Hosts share the visits in flight fairly, so a slow one holds up no other."""
 
 from __future__ import annotations
 

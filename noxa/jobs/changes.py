@@ -1,41 +1,48 @@
-"""How a page differs from its stored version, as a sync tells it."""
+"""Whether and how a page differs from its stored version."""
 
 from __future__ import annotations
 
 from msgspec.structs import replace
 
-from noxa.core.page import Page
-from noxa.extraction.diff.compare import same_content
+from noxa.core.page import Chunk, Page
+from noxa.extraction.diff.compare import same_markdown
+from noxa.extraction.diff.volatile import stable_data, stable_text
 
 
 def is_unchanged(old: Page, new: Page) -> bool:
-    """A failed LLM step is repeated, and a chunk whose anchor has moved is cited anew."""
-    if old.llm and old.llm.error:
-        return False
-    return same_content(old, new) and _chunk_ids(old) == _chunk_ids(new)
-
-
-def changed(old: Page, new: Page) -> Page:
-    content = new.content
-    if content.chunks is not None:
-        before, after = _chunk_ids(old), _chunk_ids(new)
-        content = replace(
-            content,
-            chunks=[chunk for chunk in content.chunks if chunk.id not in before],
-            deleted_chunk_ids=[chunk_id for chunk_id in before if chunk_id not in after],
+    """Timestamps and nonces do not count. A chunk whose anchor has moved is cited anew."""
+    before, after = old.content.markdown, new.content.markdown
+    return (
+        stable_text(old.metadata.title or "") == stable_text(new.metadata.title or "")
+        and _cited_urls(old) == _cited_urls(new)
+        and (before == after or same_markdown(stable_text(before), stable_text(after)))
+        and (
+            old.structured_data == new.structured_data
+            or stable_data(old.structured_data) == stable_data(new.structured_data)
         )
-    return replace(new, content=content, change="changed")
+    )
 
 
-def removed(old: Page, failure: Page | None = None) -> Page:
-    page = Page.without_content(old.url, "empty", "The site no longer leads to this page.")
-    if failure:
-        page = replace(failure, url=old.url, content=page.content)
-    page.metadata, page.depth, page.change = old.metadata, old.depth, "removed"
+def chunk_changes(old: Page, new: Page) -> tuple[list[str], list[str]]:
+    """The ids to add and to delete. A chunk under a new title keeps its id, and is added again."""
+    before, after = _chunks(old), _chunks(new)
+    added = [name for name, chunk in after.items() if before.get(name) != chunk]
+    return added, [name for name in before if name not in after]
+
+
+def removal(old: Page, status: int | None, reason: str) -> Page:
+    """The Page that tells of a removal. `status` is that of a page that is gone, not moved."""
+    page = Page.without_content(old.url, "http_error" if status else "empty", reason)
     if old.content.chunks is not None:
-        page.content.chunks, page.content.deleted_chunk_ids = [], list(_chunk_ids(old))
-    return page
+        page.content.chunks, page.content.deleted_chunk_ids = [], list(_chunks(old))
+    return replace(
+        page, http_status=status, metadata=old.metadata, depth=old.depth, change="removed"
+    )
 
 
-def _chunk_ids(page: Page) -> dict[str, None]:
-    return dict.fromkeys(chunk.id for chunk in page.content.chunks or ())
+def _chunks(page: Page) -> dict[str, Chunk]:
+    return {chunk.id: chunk for chunk in page.content.chunks or ()}
+
+
+def _cited_urls(page: Page) -> set[str | None]:
+    return {chunk.url for chunk in page.content.chunks or ()}

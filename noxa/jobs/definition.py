@@ -5,6 +5,7 @@ from __future__ import annotations
 from typing import Any
 
 import msgspec
+from msgspec.structs import replace
 
 from noxa.core.errors import UsageError
 from noxa.core.options import Options
@@ -15,6 +16,27 @@ _DEFINING_OPTIONS = (
     "depth sitemap include_paths exclude_paths ignore_robots mode include exclude "
     "only_main_content summarize sentences extract_prompt extract_json"
 ).split()
+
+
+class Access(msgspec.Struct):
+    """What decides whether a site lets a run in, as far as it may be stored."""
+
+    max_size: int
+    browser: str = "chrome"
+    has_credentials: bool = False
+    has_proxy: bool = False
+
+    def cures(self, earlier: Access) -> list[str]:
+        """The causes of an earlier run's failures that this one may not meet."""
+        causes = ["transient"]
+        # Credentials and proxies are not stored, so they may always be new.
+        if (
+            self.has_credentials
+            or self.has_proxy
+            or replace(earlier, max_size=self.max_size) != self
+        ):
+            causes.append("denied")
+        return [*causes, "too_large"] if self.max_size > earlier.max_size else causes
 
 
 def definition_of(urls: list[str], options: Options) -> dict[str, Any]:
@@ -30,15 +52,16 @@ def definition_of(urls: list[str], options: Options) -> dict[str, Any]:
 
 def check_same(stored: dict[str, Any], given: dict[str, Any], options: Options) -> None:
     for name, value in stored.items():
-        if given[name] == value:
+        if given[name] == value or (name == "depth" and given[name] > value):
             continue
         what = "other start URLs" if name == "urls" else f"another `{name}`"
         if name in ("format", "chunk_size"):
             chunk_size = stored["chunk_size"]
             what = "another `format`"
             value = f"chunks of {chunk_size}" if chunk_size else stored["format"] or "markdown"
+        again = "or a higher one" if name == "depth" else "again"
         shown = msgspec.json.encode(value).decode()
         raise UsageError(
             f"The job in {options.job} was made with {what}: {shown}. "
-            "Give the same again, or use a new folder."
+            f"Give the same {again}, or use a new folder."
         )

@@ -1,4 +1,4 @@
-"""A job's folder: its lock, its database, and the format that later releases must open."""
+"""A job's folder: its lock and its database in the current format."""
 
 from __future__ import annotations
 
@@ -12,8 +12,9 @@ from typing import IO
 
 from noxa.core.errors import EngineError, UsageError
 from noxa.frontier import frontier
+from noxa.jobs.migration import migrate_format_1
+from noxa.jobs.schema import FIRST_TABLES, FORMAT_2_TABLES, FORMAT_VERSION
 
-FORMAT_VERSION = 1
 DATABASE_NAME = "job.sqlite3"
 
 _APPLICATION_ID = int.from_bytes(b"noxa")
@@ -22,31 +23,8 @@ BEGIN;
 PRAGMA application_id = {_APPLICATION_ID};
 PRAGMA user_version = {FORMAT_VERSION};
 {frontier.SCHEMA}
-CREATE TABLE job (
-    definition TEXT NOT NULL,
-    pass INTEGER NOT NULL,
-    delivered INTEGER NOT NULL,
-    has_gaps INTEGER NOT NULL DEFAULT 0,
-    has_detour INTEGER NOT NULL DEFAULT 0
-);
-CREATE TABLE pages (
-    key TEXT NOT NULL UNIQUE,
-    url TEXT NOT NULL,
-    etag TEXT,
-    last_modified TEXT,
-    private INTEGER NOT NULL,
-    links TEXT NOT NULL,
-    page TEXT NOT NULL
-);
-CREATE TABLE redirects (key TEXT PRIMARY KEY, landed TEXT NOT NULL) WITHOUT ROWID;
-CREATE TABLE sitemaps (url TEXT PRIMARY KEY, origin TEXT NOT NULL) WITHOUT ROWID;
-CREATE TABLE kept (key TEXT PRIMARY KEY) WITHOUT ROWID;
-CREATE TABLE results (
-    key TEXT NOT NULL,
-    change TEXT,
-    named INTEGER NOT NULL,
-    page TEXT
-);
+{FIRST_TABLES}
+{FORMAT_2_TABLES}
 COMMIT;
 """
 # A crawler whose client was killed takes a moment to notice.
@@ -104,3 +82,5 @@ def _prepare(database: sqlite3.Connection, folder: str) -> None:
     database.executescript("PRAGMA journal_mode = WAL; PRAGMA synchronous = NORMAL;")
     if is_new:
         database.executescript(_SCHEMA)
+    elif version == 1:
+        migrate_format_1(database)

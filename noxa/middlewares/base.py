@@ -2,23 +2,25 @@
 
 from __future__ import annotations
 
-from typing import TYPE_CHECKING, Self, cast
+from typing import Self
 
 from scrapy.crawler import Crawler
+from scrapy.exceptions import NotConfigured
 
-if TYPE_CHECKING:
-    from noxa.spiders.base import BaseSpider
+from noxa.download.context import RunContext
 
 
 class Middleware:
-    """Serves one run of one of noxa's spiders, whose options it reads."""
+    """Serves one run of one of noxa's spiders."""
 
-    def __init__(self, spider: BaseSpider) -> None:
-        self.spider = spider
+    def __init__(self, context: RunContext) -> None:
+        self.context = context
 
     @classmethod
     def from_crawler(cls, crawler: Crawler) -> Self:
-        return cls(cast("BaseSpider", crawler.spider))
+        if (context := RunContext.of(crawler)) is None:
+            raise NotConfigured
+        return cls(context)
 
     def count(self, event: str) -> None:
-        self.spider.crawler.stats.inc_value(f"noxa/{event}")
+        self.context.crawler.stats.inc_value(f"noxa/{event}")

@@ -42,7 +42,7 @@ class ChallengeMiddleware(Middleware):
             return None
         source = Source(response.body, response.url, header(response.headers, b"Content-Type"))
         try:
-            page = (await self.spider.pool.run(FindLinks(source))).page
+            page = (await self.context.services.pool.run(FindLinks(source))).page
         except WorkerError:
             return None
         return page.error if page.outcome == "blocked" else None

@@ -2,97 +2,69 @@
 
 from __future__ import annotations
 
-import asyncio
-import ipaddress
-import socket
-import time
-from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
-from dataclasses import dataclass
-from typing import TYPE_CHECKING
 
 from scrapy import Request
 from scrapy.http import Response
 
-from noxa.core.urls import WEB_SCHEMES, host_of
-from noxa.download.hop import FetchError, hop_of
+from noxa.core.urls import WEB_SCHEMES, host_of, request_url
+from noxa.download.hop import FetchError, Hop, hop_of
+from noxa.download.resolver import Answer
 from noxa.middlewares.base import Middleware
-
-if TYPE_CHECKING:
-    from noxa.spiders.base import BaseSpider
-
-Address = ipaddress.IPv4Address | ipaddress.IPv6Address
-
-_ANSWER_SECONDS = 300
-_MAX_REMEMBERED_HOSTS = 10_000
-_LOOPBACK = ("127.0.0.1", "::1")
-# IPv6 prefixes whose last 32 bits are the IPv4 address that is really reached.
-_IPV4_CARRIERS = [ipaddress.IPv6Network(prefix) for prefix in ("::ffff:0:0/96", "64:ff9b::/96")]
-# More than asyncio's default, so that a few slow look-ups hold up no other host.
-_lookups = ThreadPoolExecutor(64, "dns")
-
-
-@dataclass(slots=True)
-class _Answer:
-    is_private: bool
-    pin: str | None
-    expires: float
 
 
 class GuardMiddleware(Middleware):
     """Resolves each request's host, vets the addresses, and pins the download to them."""
 
-    def __init__(self, spider: BaseSpider) -> None:
-        super().__init__(spider)
-        self._answers: dict[tuple[str, bool], _Answer] = {}
-
     async def process_request(self, request: Request) -> None:
         if not request.url.startswith(WEB_SCHEMES):
             raise FetchError("Only http and https URLs are fetched.", "unsupported")
-        hop, answer = hop_of(request), await self._answer_for(request)
+        hop = hop_of(request)
+        answer = await self._vet(request, request.url)
         if answer.is_private and not hop.is_service:
-            self._check_private(host_of(request.url), hop.may_be_private)
-        hop.is_private, hop.pin = answer.is_private, answer.pin
+            self._check_private(host_of(request.url), await self._may_be_private(request, hop))
+        hop.vetted_url, hop.is_private, hop.pin = request.url, answer.is_private, answer.pin
+        hop.is_pinned_through_proxy = bool(answer.pin) and self._distrusts_proxy(request)
 
     async def process_response(self, request: Request, response: Response) -> Response:
         """A page from Scrapy's HTTP cache never passed us, but its links need its standing."""
         hop = hop_of(request)
-        if "cached" in response.flags and hop.may_be_private:
+        if hop.vetted_url is None and hop.may_be_private:
             with suppress(FetchError):
-                hop.is_private = (await self._answer_for(request)).is_private
+                hop.is_private = (await self._vet(request, request.url)).is_private
         return response
 
-    async def resolve(self, name: str) -> list[str]:
-        found = await asyncio.get_running_loop().run_in_executor(
-            _lookups, socket.getaddrinfo, name, None, 0, socket.SOCK_STREAM
-        )
-        return [str(address[0]) for *_, address in found]
+    async def _may_be_private(self, request: Request, hop: Hop) -> bool:
+        if hop.vetted_url not in (None, request.url):
+            # One of Scrapy's middlewares has redirected it.
+            return hop.is_private
+        if not hop.is_from_project:
+            return hop.may_be_private
+        # A project's own request is named by the user, unless a page led to it.
+        referer = request_url((request.headers.get(b"Referer") or b"").decode("latin-1"))
+        return referer is None or (await self._vet(request, referer)).is_private
 
-    def is_public(self, address: Address) -> bool:
-        if isinstance(address, ipaddress.IPv6Address):
-            if any(address in prefix for prefix in _IPV4_CARRIERS):
-                return self.is_public(ipaddress.IPv4Address(address.packed[-4:]))
-            if address.sixtofour:
-                return self.is_public(address.sixtofour)
-            if address.is_site_local:
-                return False
-        return address.is_global and not address.is_multicast and not address.is_reserved
-
-    async def _answer_for(self, request: Request) -> _Answer:
-        port = 443 if request.url.startswith("https:") else 80
+    async def _vet(self, request: Request, url: str) -> Answer:
         # Behind a proxy the name is the proxy's to resolve: a query from here would leak it.
-        is_proxied = bool(request.meta.get("proxy") or self.spider.options.proxy)
-        key = (_with_port(host_of(request.url), port), is_proxied)
-        answer = self._answers.get(key)
-        if answer is None or answer.expires < time.monotonic():
-            answer = await self._vet(*key)
-            if len(self._answers) >= _MAX_REMEMBERED_HOSTS:
-                self._answers.clear()
-            self._answers[key] = answer
-        return answer
+        is_distrusted = self._distrusts_proxy(request)
+        may_look_up = is_distrusted or not request.meta.get("proxy")
+        resolver, timeout = self.context.services.resolver, self.context.options.timeout
+        try:
+            return await resolver.vet(url, timeout, may_look_up=may_look_up)
+        except FetchError as error:
+            if is_distrusted:
+                remedy = "To leave names to the proxy, set it in NOXA_PROXY or `proxy`."
+                error.args = (f"{error} Its address must be checked here. {remedy}",)
+            raise
+
+    def _distrusts_proxy(self, request: Request) -> bool:
+        """A proxy that was only inherited from the environment may reach private hosts."""
+        context = self.context
+        is_inherited = context.proxies.are_from_environment and bool(request.meta.get("proxy"))
+        return is_inherited and not context.options.allow_private and not hop_of(request).is_service
 
     def _check_private(self, host: str, may_be_private: bool) -> None:
-        if not self.spider.options.allow_private:
+        if not self.context.options.allow_private:
             remedy = "this server fetches public ones only, unless NOXA_ALLOW_PRIVATE=1 is set"
         elif not may_be_private:
             remedy = "a public site may not lead there, so name it yourself if you want it"
@@ -100,37 +72,3 @@ class GuardMiddleware(Middleware):
             return
         self.count("private_address_refused")
         raise FetchError(f"{host} is a private address; {remedy}.", "disallowed")
-
-    async def _vet(self, host_and_port: str, is_proxied: bool) -> _Answer:
-        name = host_and_port.rpartition(":")[0]
-        expires = time.monotonic() + _ANSWER_SECONDS
-        try:
-            return _Answer(
-                not self.is_public(ipaddress.ip_address(name.strip("[]"))), None, expires
-            )
-        except ValueError:
-            is_local = name.rstrip(".").rpartition(".")[2] == "localhost"
-        if is_proxied and not is_local:
-            return _Answer(False, None, expires)
-        found = _LOOPBACK if is_local else await self._look_up(name)
-        addresses = list(dict.fromkeys(ipaddress.ip_address(text) for text in found))
-        # A name with both kinds of address counts as public, and is reached only by those.
-        public = [address for address in addresses if self.is_public(address)]
-        pinned = (f"[{one}]" if one.version == 6 else str(one) for one in public or addresses)
-        return _Answer(not public, f"{host_and_port}:{','.join(pinned)}", expires)
-
-    async def _look_up(self, name: str) -> list[str]:
-        timeout = self.spider.settings.getfloat("DOWNLOAD_TIMEOUT")
-        try:
-            return await asyncio.wait_for(self.resolve(name), timeout)
-        except TimeoutError:
-            raise FetchError(f"The DNS look-up of {name} timed out.", kind="timeout") from None
-        except (OSError, UnicodeError) as error:
-            if getattr(error, "errno", None) == socket.EAI_AGAIN:
-                reason = f"The host name {name} could not be resolved; the DNS server failed."
-                raise FetchError(reason, kind="unreachable") from None
-            raise FetchError(f"No such host: the name {name} does not resolve.") from None
-
-
-def _with_port(host: str, default: int) -> str:
-    return host if ":" in host.rpartition("]")[2] else f"{host}:{default}"

@@ -2,24 +2,25 @@
 
 from __future__ import annotations
 
-import asyncio
+import logging
 import random
-from typing import TYPE_CHECKING
 
 from scrapy import Request
+from scrapy.downloadermiddlewares.retry import get_retry_request
 from scrapy.exceptions import NotConfigured
 from scrapy.http import Response
+from scrapy.utils.misc import load_object
+from scrapy.utils.response import response_status_message
 
 from noxa.core import limits
 from noxa.core.urls import host_of
 from noxa.core.visits import TRANSIENT_STATUSES
+from noxa.download.context import RunContext
 from noxa.download.headers import retry_after
-from noxa.download.hop import FetchError, hop_of
+from noxa.download.hop import FetchError, attempt_of, hop_of
+from noxa.download.hosts import BUSY_STATUSES
+from noxa.download.settings import is_set
 from noxa.middlewares.base import Middleware
-from noxa.middlewares.pacing import BUSY_STATUSES
-
-if TYPE_CHECKING:
-    from noxa.spiders.base import BaseSpider
 
 # Attempts and time-outs per URL. A host that has served pages is flaky rather than down, and
 # gets more of both.
@@ -31,41 +32,66 @@ _LONGEST_WAIT_SECONDS = 1.5
 
 
 class RetryMiddleware(Middleware):
-    def __init__(self, spider: BaseSpider) -> None:
-        if not spider.settings.getbool("RETRY_ENABLED"):
+    """A project's RETRY_TIMES and RETRY_HTTP_CODES replace noxa's own numbers."""
+
+    def __init__(self, context: RunContext) -> None:
+        settings = context.crawler.settings
+        if not settings.getbool("RETRY_ENABLED"):
             raise NotConfigured
-        super().__init__(spider)
-        self.live_hosts: set[str] = set()
+        super().__init__(context)
+        self._retries = settings.getint("RETRY_TIMES") if is_set(settings, "RETRY_TIMES") else None
+        self._statuses = TRANSIENT_STATUSES
+        if is_set(settings, "RETRY_HTTP_CODES"):
+            self._statuses = frozenset(map(int, settings.getlist("RETRY_HTTP_CODES")))
 
     async def process_response(self, request: Request, response: Response) -> Request | Response:
-        if response.status not in TRANSIENT_STATUSES:
-            self.live_hosts.add(host_of(request.url))
+        if response.status not in self._statuses:
+            self.context.live_hosts.add(host_of(request.url))
             return response
-        is_busy = response.status in BUSY_STATUSES
-        attempts = _BUSY_ATTEMPTS if is_busy else self._limits(request)[0]
+        attempts = _BUSY_ATTEMPTS if response.status in BUSY_STATUSES else self._limits(request)[0]
         asked = retry_after(response.headers) or 0
-        if hop_of(request).attempts >= attempts or asked > limits.MAX_WAIT_SECONDS:
+        if asked > limits.MAX_WAIT_SECONDS:
             return response
-        return await self._again(request, asked)
+        reason = response_status_message(response.status)
+        return await self._retry(request, reason, attempts, asked) or response
 
     async def process_exception(self, request: Request, exception: Exception) -> Request | None:
-        if not isinstance(exception, FetchError) or not exception.is_worth_retrying:
+        attempts, timeouts = self._limits(request)
+        if not isinstance(exception, FetchError):
+            # From a project's own download handler.
+            listed = self.context.crawler.settings.getlist("RETRY_EXCEPTIONS")
+            is_transient = isinstance(exception, tuple(map(load_object, listed)))
+            return await self._retry(request, exception, attempts) if is_transient else None
+        if not exception.is_worth_retrying:
             return None
         hop = hop_of(request)
         hop.timeouts += exception.kind == "timeout"
-        attempts, timeouts = self._limits(request)
-        if hop.attempts >= attempts or hop.timeouts >= timeouts:
-            return None
-        return await self._again(request)
+        return await self._retry(
+            request, exception.kind, attempts if hop.timeouts < timeouts else 1
+        )
 
     def _limits(self, request: Request) -> tuple[int, int]:
-        is_live = host_of(request.url) in self.live_hosts
+        is_live = host_of(request.url) in self.context.live_hosts
         return _LIVE_HOST_LIMITS if is_live else _SILENT_HOST_LIMITS
 
-    async def _again(self, request: Request, at_least: float = 0) -> Request:
-        hop = hop_of(request)
-        wait = min(_FIRST_WAIT_SECONDS * 2 ** (hop.attempts - 1), _LONGEST_WAIT_SECONDS)
-        hop.attempts += 1
-        self.count("retried")
-        await asyncio.sleep(max(at_least, wait * random.uniform(0.8, 1.2)))
-        return request
+    async def _retry(
+        self, request: Request, reason: str | Exception, attempts: int, at_least: float = 0
+    ) -> Request | None:
+        if request.meta.get("dont_retry"):
+            return None
+        retries = attempts - 1 if self._retries is None else self._retries
+        assert self.context.crawler.spider
+        retry = get_retry_request(
+            request,
+            spider=self.context.crawler.spider,
+            reason=reason,
+            max_retry_times=request.meta.get("max_retry_times", retries),
+            # The failed Page is logged, with its cause.
+            give_up_log_level=logging.DEBUG,
+        )
+        if retry:
+            wait = min(
+                _FIRST_WAIT_SECONDS * 2 ** min(attempt_of(request) - 1, 16), _LONGEST_WAIT_SECONDS
+            )
+            await self.context.sleep(max(at_least, wait * random.uniform(0.8, 1.2)))
+        return retry

@@ -25,7 +25,17 @@ class PageAdapter(AdapterInterface):
             ItemAdapter.ADAPTER_CLASSES.append(cls)  # type: ignore[attr-defined]
 
     def __getitem__(self, name: str) -> Any:
-        return msgspec.to_builtins(getattr(self.item, _known(name)))
+        """A dotted name, as in FEED_EXPORT_FIELDS=content.markdown, reads a nested field."""
+        first, *path = name.split(".")
+        value = getattr(self.item, _known(first))
+        for step in path:
+            if isinstance(value, msgspec.Struct) and step in value.__struct_fields__:
+                value = getattr(value, step)
+            elif isinstance(value, dict):
+                value = value.get(step)
+            elif value is not None:
+                raise KeyError(f"A Page has no field {name}.")
+        return msgspec.to_builtins(value)
 
     def __setitem__(self, name: str, value: Any) -> None:
         setattr(self.item, name, msgspec.convert(value, _PAGE_TYPES[_known(name)]))

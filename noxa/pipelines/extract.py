@@ -8,10 +8,11 @@ from scrapy.crawler import Crawler
 
 from noxa.core.page import Page
 from noxa.core.source import Extraction
+from noxa.download.services import Services
 from noxa.pipelines.items import Fetched
 from noxa.pipelines.llm import LlmPipeline
 from noxa.workers.pool import Pool, Runnable, WorkerError, usable_cores
-from noxa.workers.tasks import ExtractPage, SealedExtraction
+from noxa.workers.tasks import ExtractPage
 
 
 class ExtractPipeline:
@@ -19,11 +20,8 @@ class ExtractPipeline:
 
     def __init__(self, crawler: Crawler) -> None:
         self._crawler = crawler
-        # The crawler process keeps one warm pool for all its runs.
-        shared: Pool | None = getattr(crawler.spider, "shared_pool", None)
-        self.pool = shared or Pool()
-        self._owns_pool = shared is None
-        self.pool.size = crawler.settings.getint("NOXA_WORKERS") or usable_cores()
+        self._services = Services.acquire()
+        self._services.pool.size = crawler.settings.getint("NOXA_WORKERS") or usable_cores()
 
     @classmethod
     def from_crawler(cls, crawler: Crawler) -> Self:
@@ -33,30 +31,21 @@ class ExtractPipeline:
         if not isinstance(item, Fetched):
             return item
         task = ExtractPage(item.source, item.options.content)
-        page = (await self.extract(item, task)).page
+        page = (await extract_in_pool(self._services.pool, item, task)).page
         if llm := self._crawler.get_item_pipeline(LlmPipeline):
             await llm.apply(page, item.options)
         return page
 
-    async def extract(
-        self, fetched: Fetched, task: Runnable[Extraction], *, sealed: bool = False
-    ) -> Extraction:
-        """noxa's own spiders call this ahead of the other pipelines, since they need the links."""
-        read_as = SealedExtraction if sealed else Extraction
-        try:
-            extraction = (
-                Extraction(fetched.refusal)
-                if fetched.refusal
-                else await self.pool.run(task, read_as=read_as)
-            )
-        except WorkerError as error:
-            extraction = Extraction(
-                Page.without_content(fetched.source.url, error.outcome, str(error))
-            )
-        extraction.page.url = fetched.url
-        extraction.page.http_status = fetched.http_status
-        return extraction
+    async def close_spider(self) -> None:
+        await self._services.release()
 
-    def close_spider(self) -> None:
-        if self._owns_pool:
-            self.pool.close()
+
+async def extract_in_pool(pool: Pool, fetched: Fetched, task: Runnable[Extraction]) -> Extraction:
+    """noxa's own spiders call this before the pipelines: they need the links and the outcome."""
+    try:
+        extraction = Extraction(fetched.refusal) if fetched.refusal else await pool.run(task)
+    except WorkerError as error:
+        extraction = Extraction(Page.without_content(fetched.source.url, error.outcome, str(error)))
+    extraction.page.url = fetched.url
+    extraction.page.http_status = fetched.http_status
+    return extraction

@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+import logging
+from functools import partial
 from typing import TYPE_CHECKING, Any, Self
 
 import msgspec
@@ -9,15 +11,19 @@ from scrapy.crawler import Crawler
 
 from noxa.core.options import Options
 from noxa.core.page import Page
+from noxa.download.context import RunContext
 
 if TYPE_CHECKING:
     from noxa.llm.steps import LlmStep
 
+logger = logging.getLogger("noxa")
+
 
 class LlmPipeline:
     def __init__(self, crawler: Crawler) -> None:
-        options = getattr(crawler.spider, "options", None)
-        self._options = options if isinstance(options, Options) and options.llm.wanted else None
+        context = RunContext.of(crawler)
+        self._options = context.options if context and context.options.llm.wanted else None
+        self._notify = context.notice if context else partial(logger.info, "%s")
         self._steps: dict[bytes, LlmStep] = {}
 
     @classmethod
@@ -38,7 +44,7 @@ class LlmPipeline:
 
         key = msgspec.json.encode(llm)
         if key not in self._steps:
-            self._steps[key] = LlmStep(llm, lambda text: None)
+            self._steps[key] = LlmStep(llm, self._notify)
         page.llm = await self._steps[key].run(page)
 
     async def close_spider(self) -> None:

@@ -1,1 +1,1 @@
-"""Spiders, one for each kind of run, and the steps that they share."""
+"""Spiders, one for each kind of run, and their Scrapy settings."""

@@ -1,39 +1,22 @@
-"""What every noxa spider has: its order, a fetcher, the pool, and a way to publish Pages."""
+"""What every noxa spider does: set up its run's context, run to the end, and say how it went."""
 
 from __future__ import annotations
 
 import asyncio
-import random
-from collections.abc import AsyncIterator
-from copy import deepcopy
-from functools import cached_property
-from typing import Any, Protocol, Self, TypeVar
+from collections.abc import AsyncIterator, Iterator
+from contextlib import contextmanager
+from typing import Any, Self
 
 from scrapy import Spider
 from scrapy.crawler import Crawler
 from scrapy.exceptions import CloseSpider
-from scrapy.http import Response
-from scrapy.utils.defer import maybe_deferred_to_future
 
 from noxa.core.errors import NoxaError, UsageError
-from noxa.core.messages import Aborted, Event, Finished, Notice, RunRequest
-from noxa.core.page import Page
-from noxa.download.fetcher import Fetcher
-from noxa.frontier.scheduler import HostScheduler
-from noxa.pipelines.extract import ExtractPipeline
+from noxa.core.messages import Aborted, Finished, RunRequest
+from noxa.crawl.loop import first_cause
+from noxa.download.context import RunContext, Sink
+from noxa.download.hop import RunStopped
 from noxa.spiders import settings
-from noxa.workers.pool import Pool
-
-T = TypeVar("T")
-
-
-class Sink(Protocol):
-    """Where a run's events go."""
-
-    def post(self, event: Event) -> None: ...
-
-    async def send(self, event: Event) -> None:
-        """Like `post`, but waits while the reader is behind."""
 
 
 class BaseSpider(Spider):
@@ -43,103 +26,78 @@ class BaseSpider(Spider):
     vanish without its callback or errback being called.
     """
 
-    def __init__(self, order: RunRequest, sink: Sink, pool: Pool | None = None) -> None:
-        super().__init__()
-        self.order = order
-        self.options = order.options
-        self.sink = sink
-        self.shared_pool = pool
-        self.is_in_project = pool is None
-        # Whether Pages go straight to the client, with no pipeline or job to read them here.
-        self.only_relays = not (self.is_in_project or self.options.llm.wanted or self.options.job)
-        self.fetcher = Fetcher(self)
-        # Decides each host's identity under `--browser random`.
-        self.seed = order.slice.seed if order.slice else random.getrandbits(32)
+    run_context: RunContext
+    _running: asyncio.Task[None] | None = None
 
     @classmethod
     def from_crawler(cls, crawler: Crawler, *args: Any, **kwargs: Any) -> Self:
+        request, sink = kwargs.pop("request"), kwargs.pop("sink")
         spider = super().from_crawler(crawler, *args, **kwargs)
-        settings.apply(crawler.settings, spider.options)
+        spider.set_up(request, sink, is_in_project=False)
         return spider
 
-    @property
-    def named_urls(self) -> list[str]:
-        return self.order.targets
-
-    @cached_property
-    def extractor(self) -> ExtractPipeline:
-        pipeline = self.crawler.get_item_pipeline(ExtractPipeline)
-        if pipeline is None:
-            raise UsageError("The noxa spider needs its ExtractPipeline, which is switched off.")
-        return pipeline
-
-    @property
-    def pool(self) -> Pool:
-        return self.extractor.pool
-
-    def middleware(self, kind: type[T]) -> T:
-        middleware = self.crawler.get_downloader_middleware(kind)
-        if middleware is None:
-            raise UsageError(f"The noxa spider needs its {kind.__name__}, which is switched off.")
-        return middleware
-
-    def local_turns(self) -> HostScheduler:
-        """Enough visits in flight to keep both a host's connections and the workers busy."""
-        per_host = self.options.concurrency + 4 * self.pool.size
-        is_capped = settings.is_set(self.settings, "CONCURRENT_REQUESTS")
-        return HostScheduler(
-            per_host, self.settings.getint("CONCURRENT_REQUESTS") if is_capped else None
-        )
-
-    def notice(self, text: str) -> None:
-        self.sink.post(Notice(text))
+    def set_up(self, request: RunRequest, sink: Sink, *, is_in_project: bool) -> None:
+        self.run_context = RunContext(self.crawler, request, sink, is_in_project=is_in_project)
+        settings.apply(self.crawler.settings, request.options)
 
     async def run(self) -> Finished:
         raise NotImplementedError
 
     async def start(self) -> AsyncIterator[Any]:
+        self._running = asyncio.create_task(self._run_and_report())
         try:
-            if self.options.llm.wanted:
-                from noxa.llm.steps import check_available
-
-                await asyncio.to_thread(check_available, self.options.llm)
-            self.sink.post(await self.run())
-        except Exception as error:
-            self.sink.post(self._abort(error))
-            raise CloseSpider("error", error=True) from None
+            # Scrapy cancels `start` when it closes the spider. The pages in flight still finish.
+            await asyncio.shield(self._running)
+        finally:
+            self.run_context.end_waits()
         return
         yield
 
-    async def publish(self, page: Page, response: Response | None = None) -> None:
-        """Pass a Page through the spider middlewares, the item pipelines and the feeds."""
-        if self.only_relays:
+    def cancel(self) -> None:
+        """Drop the pages in flight, which nobody will read."""
+        if self._running:
+            self._running.cancel()
+
+    async def _run_and_report(self) -> None:
+        context = self.run_context
+        with _scraper_kept_open(self.crawler):
+            try:
+                if context.options.llm.wanted:
+                    from noxa.llm.steps import check_available
+
+                    await asyncio.to_thread(check_available, context.options.llm)
+                context.sink.post(await self.run())
+            except Exception as error:
+                self._report_failure(first_cause(error))
+
+    def _report_failure(self, cause: BaseException) -> None:
+        sink = self.run_context.sink
+        if isinstance(cause, RunStopped):
+            sink.post(Finished("the spider was closed"))
             return
-        # A job stores the Page as it was, whatever a project's pipelines make of it.
-        item = deepcopy(page) if self.options.job and self.is_in_project else page
-        await self._process(item, response)
-        page.llm = item.llm
-
-    async def _process(self, page: Page, response: Response | None) -> None:
-        scraper = self.crawler.engine.scraper
-        if response is None or response.request is None or not scraper.spidermw.middlewares:
-            await scraper.start_itemproc_async(page, response=response)
-            return
-        request = response.request
-        request.callback = lambda _: [page]
-        request.meta["handle_httpstatus_all"] = True
-        # Scrapy finishes the items that it has taken, even when the spider is told to close.
-        await asyncio.shield(maybe_deferred_to_future(scraper.enqueue_scrape(response, request)))
-
-    def _abort(self, error: BaseException) -> Aborted:
-        cause = first_cause(error)
-        if isinstance(cause, NoxaError):
-            return Aborted(str(cause), isinstance(cause, UsageError))
-        self.logger.error("The run failed", exc_info=error)
-        return Aborted(f"Internal error ({type(cause).__name__}: {cause}); -v shows where.")
+        if isinstance(cause, CloseSpider):
+            reason, is_error = cause.reason, cause.error
+        elif isinstance(cause, NoxaError):
+            reason, is_error = "error", True
+            sink.post(Aborted(str(cause), isinstance(cause, UsageError)))
+        else:
+            reason, is_error = "error", True
+            self.logger.error("The run failed", exc_info=cause)
+            sink.post(Aborted(f"Internal error ({type(cause).__name__}: {cause}); -v shows where."))
+        closing = self.crawler.engine.close_spider_async(reason=reason, error=is_error)
+        self._closing = asyncio.create_task(closing)
 
 
-def first_cause(error: BaseException) -> BaseException:
-    """What a task group's exception was raised for."""
-    while isinstance(error, BaseExceptionGroup):
-        error = error.exceptions[0]
-    return error
+@contextmanager
+def _scraper_kept_open(crawler: Crawler) -> Iterator[None]:
+    """Scrapy closes the pipelines once no item is in them, so the whole run counts as one."""
+    slot = crawler.engine.scraper.slot
+    assert slot
+    assert crawler.spider
+    slot.itemproc_size += 1
+    try:
+        yield
+    finally:
+        slot.itemproc_size -= 1
+        if slot.closing and slot.is_idle() and not slot.closing.called:
+            slot.closing.callback(crawler.spider)

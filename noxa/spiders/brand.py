@@ -23,26 +23,33 @@ class BrandSpider(BaseSpider):
     name = "noxa-brand"
 
     async def run(self) -> Finished:
-        url = shown_url(self.named_urls[0])
+        url = shown_url(self.run_context.named_urls[0])
         entry = Entry(0, url, "", is_named=True, may_be_private=True)
-        visit, response = await LocalVisitor(self, links_only=True).visit(entry)
+        with self.run_context.fetcher.lease() as lease:
+            visit, response = await LocalVisitor(self.run_context, links_only=True).visit(
+                entry, lease
+            )
         page = visit.page
         assert page
         if response is not None and page.ok:
-            source = Fetched.of(url, response, self.options).source
+            source = Fetched.of(url, response, self.run_context.options).source
             try:
                 resources = await self._resources(source, visit.is_private)
-                await self.sink.send(Branded(await self.pool.run(AnalyseBrand(source, resources))))
+                await self.run_context.sink.send(
+                    Branded(
+                        await self.run_context.services.pool.run(AnalyseBrand(source, resources))
+                    )
+                )
                 return Finished("done")
             except WorkerError as error:
                 page.outcome, page.error = error.outcome, str(error)
-        await self.sink.send(Result(page))
+        await self.run_context.sink.send(Result(page))
         return Finished("the URL failed", named_failures=1)
 
     async def _resources(self, source: Source, may_be_private: bool) -> list[Source]:
         resources: list[Source] = []
         for _ in range(_MAX_ROUNDS):
-            wanted = await self.pool.run(FindBrandResources(source, resources))
+            wanted = await self.run_context.services.pool.run(FindBrandResources(source, resources))
             if not wanted:
                 break
             fetched = await asyncio.gather(*(self._resource(url, may_be_private) for url in wanted))
@@ -55,11 +62,14 @@ class BrandSpider(BaseSpider):
         try:
             if (target := request_url(url)) is None:
                 raise FetchError("It is not an http or https URL.")
-            reply = await self.fetcher.fetch(target, Hop(may_be_private))
-            fetched = Fetched.of(url, reply.response, self.options)
+            with self.run_context.fetcher.lease() as lease:
+                reply = await self.run_context.fetcher.fetch(
+                    target, Hop(may_be_private, lease=lease)
+                )
+            fetched = Fetched.of(url, reply.response, self.run_context.options)
             if fetched.refusal:
                 raise FetchError(fetched.refusal.error or "")
         except FetchError as error:
-            self.notice(f"Could not read {split_user_info(url)[0]}. {error}")
+            self.run_context.notice(f"Could not read {split_user_info(url)[0]}. {error}")
             return Source(b"", url), False
         return Source(fetched.source.body, url, fetched.source.content_type), reply.hop.is_private

@@ -4,17 +4,17 @@ from __future__ import annotations
 
 import sqlite3
 from contextlib import AsyncExitStack, closing
-from itertools import islice
 from typing import TYPE_CHECKING, Any, Self
 
 from scrapy.crawler import Crawler
 
 from noxa.core.errors import UsageError
-from noxa.core.messages import AllSent, Finished
-from noxa.crawl.loop import Crawl
+from noxa.core.messages import Finished, RunRequest
+from noxa.core.options import Options
+from noxa.crawl.loop import Crawl, local_scheduler
 from noxa.crawl.visitor import LocalVisitor, Visitor
+from noxa.download.hop import RunStopped
 from noxa.frontier.frontier import SCHEMA, Frontier, temporary_database
-from noxa.frontier.scheduler import HostScheduler
 from noxa.frontier.scope import Scope
 from noxa.spiders import base, project
 
@@ -23,77 +23,79 @@ if TYPE_CHECKING:
 
 
 class NoxaSpider(base.BaseSpider):
-    """`scrapy crawl noxa -a url=URL` takes the options of `noxa.crawl` as further arguments."""
+    """`scrapy crawl noxa -a url=URL` takes the options of `noxa.crawl` as further arguments.
+
+    A subclass may give `start_urls`, take arguments of its own, and log in before it iterates over
+    `super().start()`.
+    """
 
     name = "noxa"
-    _refusal: UsageError | None
+    _refusal: UsageError | None = None
 
     @classmethod
     def from_crawler(cls, crawler: Crawler, *args: Any, **kwargs: Any) -> Self:
-        if "order" not in kwargs:
-            kwargs = project.spider_arguments(crawler, kwargs)
-        refusal = kwargs.pop("refusal", None)
-        spider = super().from_crawler(crawler, *args, **kwargs)
-        spider._refusal = refusal
+        if isinstance(kwargs.get("request"), RunRequest):
+            return super().from_crawler(crawler, *args, **kwargs)
+        given, own = project.split_arguments(kwargs, takes_own=cls is not NoxaSpider)
+        spider = super(base.BaseSpider, cls).from_crawler(crawler, *args, **own)
+        sink = project.LogSink(crawler)
+        try:
+            request = project.run_request(crawler.settings, given, spider.start_urls)
+            spider.set_up(request, sink, is_in_project=True)
+        except UsageError as error:
+            # Raised once the spider runs, where it is logged without a traceback.
+            spider._refusal = error
+            spider.set_up(RunRequest("crawl", [], Options()), sink, is_in_project=True)
         return spider
 
     async def run(self) -> Finished:
         if self._refusal:
             raise self._refusal
-        options = self.options
         async with AsyncExitStack() as stack:
-            database, job = await self._open_store(stack)
-            scope = Scope(self.named_urls, options) if self.order.kind == "crawl" else None
-            turns = self._cluster_turns() if options.broker else self.local_turns()
-            frontier = Frontier(database, turns, scope, options.depth, options.max_pages)
-            visitor: Visitor = LocalVisitor(self, scope, frontier.has_page)
-            if options.broker and scope:
-                from noxa.cluster.coordinator import Coordinator
+            if self.run_context.options.job:
+                return await self._run_job(stack, self.run_context.options.job)
+            crawl = await self._crawl(
+                stack, stack.enter_context(closing(temporary_database(SCHEMA)))
+            )
+            await crawl.run(self.run_context.named_urls)
+            if self.run_context.is_stopping:
+                raise RunStopped
+            return Finished(self._reason(crawl.frontier), crawl.named_failures)
 
-                visitor = await stack.enter_async_context(Coordinator(self, scope))
-            crawl = Crawl(self, frontier, visitor, job=job)
-            if job:
-                reason = await self._run_job(job, crawl, frontier)
-            else:
-                await crawl.run(self.named_urls)
-                reason = self._reason(frontier)
-            return Finished(reason, crawl.named_failures)
-
-    async def _open_store(self, stack: AsyncExitStack) -> tuple[sqlite3.Connection, Job | None]:
-        if not self.options.job:
-            return stack.enter_context(closing(temporary_database(SCHEMA))), None
-        from noxa.jobs.job import Job
+    async def _run_job(self, stack: AsyncExitStack, folder: str) -> Finished:
+        from noxa.crawl.job_run import JobRun, open_job
         from noxa.jobs.store import open_store
 
-        database = await stack.enter_async_context(open_store(self.options.job))
-        return database, Job(database, self.named_urls, self.options)
+        database = await stack.enter_async_context(open_store(folder))
+        job = open_job(self.run_context, database)
+        crawl = await self._crawl(stack, database, job)
+        summary = await JobRun(self.run_context, job, crawl).run()
+        if job.is_read_only:
+            reason = "the job holds the site as of its last sync"
+        else:
+            reason = self._reason(crawl.frontier)
+        return Finished(reason, crawl.named_failures, summary)
 
-    def _cluster_turns(self) -> HostScheduler:
-        from noxa.cluster.coordinator import cluster_turns
+    async def _crawl(
+        self, stack: AsyncExitStack, database: sqlite3.Connection, job: Job | None = None
+    ) -> Crawl:
+        context, options = self.run_context, self.run_context.options
+        scope = Scope(context.named_urls, options) if context.request.kind == "crawl" else None
+        scheduler = local_scheduler(context)
+        visitor: Visitor | None = None
+        if options.broker and scope:
+            from noxa.cluster.coordinator import Coordinator, cluster_scheduler
 
-        return cluster_turns()
-
-    async def _run_job(self, job: Job, crawl: Crawl, frontier: Frontier) -> str:
-        options = self.options
-        for page, is_named in islice(job.replay(), None if options.sync else options.max_pages):
-            await crawl.deliver(page, is_named)
-        if job.is_replay_only:
-            return "the job holds the site as of its last sync"
-        await crawl.run(self.named_urls)
-        job.commit()
-        reason = self._reason(frontier)
-        if options.sync and not frontier.turns.queued:
-            for page in job.unreached():
-                await crawl.deliver(page, is_named=False)
-        if options.sync and (kept := job.count_unreached()):
-            self.notice(f"Kept {kept:,} pages that this crawl did not reach: it was not complete.")
-        await self.sink.send(AllSent())
-        job.mark_delivered()
-        return reason
+            scheduler = cluster_scheduler()
+            visitor = await stack.enter_async_context(Coordinator(context, scope))
+        frontier = Frontier(database, scheduler, scope, options.depth, options.max_pages)
+        visitor = visitor or LocalVisitor(context, scope, frontier.has_page)
+        return Crawl(context, frontier, visitor, job=job)
 
     def _reason(self, frontier: Frontier) -> str:
+        options = self.run_context.options
         if not frontier.follows_links:
             return "every URL is done"
-        if left := frontier.turns.queued:
-            return f"reached the limit of {self.options.max_pages:,} pages, {left:,} still queued"
-        return f"no pages left within depth {self.options.depth}"
+        if left := frontier.scheduler.queued:
+            return f"reached the limit of {options.max_pages:,} pages, {left:,} still queued"
+        return f"no pages left within depth {options.depth}"

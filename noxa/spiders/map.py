@@ -9,14 +9,13 @@ from contextlib import aclosing, closing
 from noxa.core.messages import Event, Finished, Mapped, Result
 from noxa.core.page import MapEntry
 from noxa.core.urls import duplicate_key, origin_of, shown_url
-from noxa.crawl.loop import Crawl
+from noxa.crawl.loop import Crawl, local_scheduler
 from noxa.crawl.sitemaps import SitemapReader
 from noxa.crawl.visitor import LocalVisitor
-from noxa.download.fetcher import RedirectChain, checked_url
+from noxa.download.fetcher import checked_url
 from noxa.download.hop import FetchError, Hop
 from noxa.frontier.frontier import SCHEMA, Frontier, temporary_database
 from noxa.frontier.scope import Scope
-from noxa.middlewares.robots import RobotsMiddleware
 from noxa.spiders.base import BaseSpider
 
 _SITEMAP_NAME = re.compile(r"\.(xml|txt|gz)$")
@@ -30,16 +29,16 @@ class MapSpider(BaseSpider):
     _listed = 0
 
     async def run(self) -> Finished:
-        named = shown_url(self.named_urls[0])
-        self._scope = Scope([named], self.options)
+        named = shown_url(self.run_context.named_urls[0])
+        self._scope = Scope([named], self.run_context.options)
         try:
             url = checked_url(named)
         except FetchError as error:
-            self.notice(error.as_page(named).failure_line())
+            self.run_context.notice(error.as_page(named).failure_line())
             return Finished("the URL failed", named_failures=1)
         with closing(temporary_database(SCHEMA + _LISTED_SCHEMA)) as database:
             origin, is_private, is_sitemap = await self._locate(url)
-            reader = SitemapReader(self, origin, is_private)
+            reader = SitemapReader(self.run_context, origin, is_private)
             if is_sitemap:
                 reader.name(url)
             await self._list_sitemaps(reader, database, origin, is_private)
@@ -53,62 +52,67 @@ class MapSpider(BaseSpider):
         """The origin that the URL leads to, whether it may be private, and if it is a sitemap."""
         if _SITEMAP_NAME.search(url.partition("?")[0]):
             return origin_of(url), True, True
-        trail = RedirectChain(url, Hop(True, not self.options.ignore_robots, refuses_assets=True))
+        fetcher, obeys_robots = self.run_context.fetcher, not self.run_context.options.ignore_robots
         try:
-            response = await self.fetcher.follow(trail)
+            with fetcher.lease() as lease:
+                reply = await fetcher.fetch(
+                    url, Hop(True, obeys_robots, refuses_assets=True, lease=lease)
+                )
         except FetchError:
             # Its sitemaps may be fine all the same.
             return origin_of(url), True, False
-        if _SITEMAP_START.search(response.body, 0, 1024):
-            return origin_of(trail.url), True, True
-        return origin_of(trail.url), trail.hop.is_private, False
+        if _SITEMAP_START.search(reply.response.body, 0, 1024):
+            return origin_of(reply.response.url), True, True
+        return origin_of(reply.response.url), reply.hop.is_private, False
 
     async def _list_sitemaps(
         self, reader: SitemapReader, database: sqlite3.Connection, origin: str, is_private: bool
     ) -> None:
-        robots, disallowed = self.middleware(RobotsMiddleware), 0
+        context, disallowed = self.run_context, 0
         async with aclosing(reader.batches()) as batches:
             async for listed in batches:
                 entries = [entry for entry in listed if self._scope.allows_path(entry.url)]
-                if not self.options.ignore_robots:
-                    rules, count = await robots.rules(origin, is_private), len(entries)
+                if not self.run_context.options.ignore_robots:
+                    rules, count = await context.robots(origin, is_private), len(entries)
                     entries = [entry for entry in entries if rules.allows(entry.url)]
                     disallowed += count - len(entries)
                 await self._list([entry for entry in entries if _is_new(entry, database)])
                 if self._is_full:
                     break
         if disallowed:
-            self.notice(f"Left out {disallowed:,} URLs that robots.txt disallows.")
+            self.run_context.notice(f"Left out {disallowed:,} URLs that robots.txt disallows.")
 
     async def _follow_links(self, database: sqlite3.Connection) -> Finished:
-        frontier = Frontier(database, self.local_turns(), self._scope, _ANY_DEPTH, None)
+        frontier = Frontier(
+            database, local_scheduler(self.run_context), self._scope, _ANY_DEPTH, None
+        )
 
         async def list_page(event: Event) -> None:
             assert isinstance(event, Result)
             page = event.page
             if not page.ok:
-                self.notice(page.failure_line())
+                self.run_context.notice(page.failure_line())
             elif page.metadata.url and self._scope.allows_path(page.metadata.url):
                 await self._list([MapEntry(page.metadata.url)])
                 if self._is_full:
                     frontier.stop()
 
-        visitor = LocalVisitor(self, self._scope, frontier.has_page, links_only=True)
-        crawl = Crawl(self, frontier, visitor, send=list_page)
-        await crawl.run(self.named_urls)
+        visitor = LocalVisitor(self.run_context, self._scope, frontier.has_page, links_only=True)
+        crawl = Crawl(self.run_context, frontier, visitor, send=list_page)
+        await crawl.run(self.run_context.named_urls)
         if crawl.named_failures:
             return Finished("the URL failed", crawl.named_failures)
         return self._finished("no sitemap could be read, so every link was followed")
 
     @property
     def _is_full(self) -> bool:
-        return self._listed == self.options.max_pages
+        return self._listed == self.run_context.options.max_pages
 
     async def _list(self, entries: list[MapEntry]) -> None:
-        if self.options.max_pages:
-            entries = entries[: self.options.max_pages - self._listed]
+        if self.run_context.options.max_pages:
+            entries = entries[: self.run_context.options.max_pages - self._listed]
         self._listed += len(entries)
-        await self.sink.send(Mapped(entries))
+        await self.run_context.sink.send(Mapped(entries))
 
     def _finished(self, reason: str) -> Finished:
         return Finished(f"reached the limit of {self._listed:,} URLs" if self._is_full else reason)

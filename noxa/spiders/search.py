@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import asyncio
 import os
+from itertools import count
 
 import msgspec
 from msgspec import Struct
@@ -14,6 +15,7 @@ from noxa.core.page import Page
 from noxa.core.text import one_line
 from noxa.core.urls import request_url, split_user_info
 from noxa.core.visits import Entry
+from noxa.crawl.publisher import Publisher
 from noxa.crawl.visitor import LocalVisitor
 from noxa.download.hop import FetchError, Hop
 from noxa.extraction.nodes import Block, Heading, Paragraph
@@ -21,7 +23,9 @@ from noxa.extraction.render.content import write_content
 from noxa.spiders.base import BaseSpider
 
 _DEFAULT_BASE_URL = "https://google.serper.dev"
+_HITS_PER_PAGE = 10
 _REMEDIES = {
+    400: "It answers so for a bad query, and when the account has no credits left.",
     401: "Check SERPER_API_KEY.",
     403: "Check SERPER_API_KEY.",
     402: "The account's quota is used up.",
@@ -43,20 +47,16 @@ class _Answer(Struct):
 class SearchSpider(BaseSpider):
     name = "noxa-search"
 
-    @property
-    def named_urls(self) -> list[str]:
-        return []
-
     async def run(self) -> Finished:
         hits, may_be_private = await self._search()
         async with asyncio.TaskGroup() as tasks:
             pages = [tasks.create_task(self._page(hit, may_be_private)) for hit in hits]
             for rank, page in enumerate(pages, 1):
-                await self.sink.send(Result(await page, len(pages) - rank))
+                await self.run_context.sink.send(Result(await page, len(pages) - rank))
         return Finished("every hit is done" if hits else "the search found nothing")
 
     async def _search(self) -> tuple[list[_Hit], bool]:
-        options = self.options
+        options = self.run_context.options
         key = os.environ.get("SERPER_API_KEY", "").strip()
         if not key or not key.isprintable():
             raise UsageError("Search needs a key from serper.dev in SERPER_API_KEY.")
@@ -64,11 +64,22 @@ class SearchSpider(BaseSpider):
         endpoint = request_url(base.rstrip("/").removesuffix("/search") + "/search")
         if endpoint is None:
             raise UsageError("SERPER_BASE_URL is not a valid http or https URL.")
-        query = {"q": self.order.targets[0], "num": options.num}
-        query |= {"gl": options.country, "hl": options.lang}
+        hits: dict[str, _Hit] = {}
         hop = Hop(is_service=True)
+        for number in count(1):
+            found, known = await self._result_page(endpoint, key, number, hop), len(hits)
+            hits |= {hit.link: hit for hit in found if hit.link and hit.link not in hits}
+            # A page may be short although more follow, so only one with nothing new is the end.
+            if len(hits) == known or len(hits) >= options.num or options.num <= _HITS_PER_PAGE:
+                break
+        return list(hits.values())[: options.num], hop.is_private
+
+    async def _result_page(self, endpoint: str, key: str, number: int, hop: Hop) -> list[_Hit]:
+        context, options = self.run_context, self.run_context.options
+        query = {"q": context.request.targets[0], "num": min(options.num, _HITS_PER_PAGE)}
+        query |= {"gl": options.country, "hl": options.lang, "page": number > 1 and number}
         try:
-            response = await self.fetcher.download(
+            response = await context.fetcher.download(
                 endpoint,
                 hop,
                 method="POST",
@@ -77,21 +88,22 @@ class SearchSpider(BaseSpider):
             )
         except FetchError as error:
             raise EngineError(f"The search failed. {error}") from None
-        hits = _hits(response.status, response.body, key)
-        return [hit for hit in hits if hit.link][: options.num], hop.is_private
+        return _hits(response.status, response.body, key)
 
     async def _page(self, hit: _Hit, may_be_private: bool) -> Page:
         shown = one_line(split_user_info(hit.link or "")[0])
         page = Page.without_content(shown, "ok", None)
         if (url := request_url(shown)) is None:
             page = FetchError("The hit is not an http or https URL.", "unsupported").as_page(shown)
-        elif not self.options.no_scrape:
-            visit, _ = await LocalVisitor(self).visit(Entry(0, url, "", 0, False, may_be_private))
+        elif not self.run_context.options.no_scrape:
+            entry = Entry(0, url, "", may_be_private=may_be_private)
+            with self.run_context.fetcher.lease() as lease:
+                visit, _ = await LocalVisitor(self.run_context).visit(entry, lease)
             page = visit.page or page
             page.url = shown
-        if self.options.no_scrape or not page.ok:
+        if self.run_context.options.no_scrape or not page.ok:
             self._fill_from_snippet(page, hit)
-        await self.publish(page)
+        await Publisher(self.crawler).publish(page)
         return page
 
     def _fill_from_snippet(self, page: Page, hit: _Hit) -> None:
@@ -99,7 +111,7 @@ class SearchSpider(BaseSpider):
         page.metadata.title, page.metadata.description = title or None, snippet or None
         blocks: list[Block] = [Heading(1, [title])] if title else []
         blocks += [Paragraph([snippet])] if snippet else []
-        page.content = write_content(blocks, page.metadata, self.options.content)
+        page.content = write_content(blocks, page.metadata, self.run_context.options.content)
 
 
 def _hits(status: int, body: bytes, key: str) -> list[_Hit]:

@@ -7,13 +7,10 @@ import time
 from collections import deque
 
 from noxa.core.messages import Finished, Sliced
-from noxa.core.visits import HostMemory, SliceResult, Visit
+from noxa.core.visits import SliceResult, Visit
+from noxa.crawl.loop import local_scheduler
 from noxa.crawl.visitor import LocalVisitor
 from noxa.frontier.scope import Scope
-from noxa.middlewares.cookies import CookiesMiddleware
-from noxa.middlewares.pacing import PacingMiddleware
-from noxa.middlewares.retry import RetryMiddleware
-from noxa.middlewares.robots import RobotsMiddleware
 from noxa.spiders.base import BaseSpider
 
 # After this no further URL is begun, so that a slow host's results are not long at risk.
@@ -23,34 +20,29 @@ _SLICE_SECONDS = 5
 class SliceSpider(BaseSpider):
     name = "noxa-slice"
 
-    def notice(self, text: str) -> None:
-        self._notices.append(text)
-
     async def run(self) -> Finished:
-        work = self.order.slice
+        context = self.run_context
+        work = context.request.slice
         assert work
-        self._notices: list[str] = []
         host = work.entries[0].host
-        robots, cookies = self.middleware(RobotsMiddleware), self.middleware(CookiesMiddleware)
-        live_hosts = self.middleware(RetryMiddleware).live_hosts
-        robots.restore(work.memory.robots)
-        cookies.restore(work.memory.cookies)
-        live_hosts.update([host] if work.memory.has_answered else [])
-        scope = Scope([], self.options)
+        context.restore(host, work.memory)
+        scope = Scope([], context.options)
         scope.origins.update(work.origins)
-        visitor, entries = LocalVisitor(self, scope, stays_on_host=True), deque(work.entries)
+        visitor, entries = LocalVisitor(context, scope, stays_on_host=True), deque(work.entries)
         visits: dict[int, Visit] = {}
         deadline = time.monotonic() + _SLICE_SECONDS
 
         async def visit_in_turn() -> None:
             while entries and time.monotonic() < deadline:
                 entry = entries.popleft()
-                visits[entry.id], _ = await visitor.visit(entry)
+                with context.fetcher.lease() as lease:
+                    visits[entry.id], _ = await visitor.visit(entry, lease)
 
         async with asyncio.TaskGroup() as tasks:
-            for _ in range(self.local_turns().per_host):
+            for _ in range(local_scheduler(context).per_host):
                 tasks.create_task(visit_in_turn())
-        memory = HostMemory(robots.export(), cookies.export(), host in live_hosts)
-        wait = self.middleware(PacingMiddleware).gate(host).seconds_to_wait
-        await self.sink.send(Sliced(SliceResult(visits, memory, max(wait, 0), self._notices)))
+        wait = max(context.seconds_to_wait(host), 0)
+        await context.sink.send(
+            Sliced(SliceResult(visits, context.export(host), wait, context.notices))
+        )
         return Finished("done")

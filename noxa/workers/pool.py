@@ -76,11 +76,10 @@ class Pool:
         self,
         task: Runnable[T_co],
         seconds: float = limits.MAX_EXTRACTION_SECONDS,
-        read_as: type[T_co] | None = None,
     ) -> T_co:
         future: asyncio.Future[T_co] = asyncio.get_running_loop().create_future()
         frame = pack(Call(cast(Task, task), seconds))
-        decoder = _reply_decoder(type(task), cast(Any, read_as))
+        decoder = _reply_decoder(type(task))
         self._waiting.append(_Pending(frame, decoder, future, seconds))
         self.assign()
         return await future
@@ -145,7 +144,7 @@ class _Worker(asyncio.Protocol):
         assert self._transport
         self._tasks.append(task)
         self._transport.write(memoryview(task.frame))
-        self._weigh()
+        self._update_load()
 
     def connection_made(self, transport: asyncio.BaseTransport) -> None:
         self._transport = cast(asyncio.Transport, transport)
@@ -156,7 +155,7 @@ class _Worker(asyncio.Protocol):
                 _resolve(self._tasks.popleft(), message)
             else:
                 self.is_ready, self._pool.failed_starts = True, 0
-            self._weigh()
+            self._update_load()
         self._pool.assign()
 
     def connection_lost(self, exc: Exception | None) -> None:
@@ -165,11 +164,11 @@ class _Worker(asyncio.Protocol):
             task = self._tasks[0]
             # A death may be none of the task's doing, nor may a second if all were killed at once.
             if task.lost_a_worker_at < self._started or status == -signal.SIGALRM:
-                self._tasks.popleft().fail(_cause_of_death(status, task.seconds))
+                self._tasks.popleft().fail(*_cause_of_death(status, task.seconds))
             task.lost_a_worker_at = min(task.lost_a_worker_at, time.monotonic())
         self._pool.replace(self, self._tasks)
 
-    def _weigh(self) -> None:
+    def _update_load(self) -> None:
         is_blocked = self._tasks and len(self._tasks[-1].frame) > _SMALL_TASK_BYTES
         self.load = _MAX_TASKS_PER_WORKER if is_blocked else len(self._tasks)
 
@@ -185,14 +184,17 @@ def _resolve(task: _Pending, message: bytearray) -> None:
         task.future.set_result(reply.value)
 
 
-def _cause_of_death(status: int, seconds: float) -> str:
+def _cause_of_death(status: int, seconds: float) -> tuple[str, Outcome]:
     if status == -signal.SIGALRM:
-        return limits.too_slow(seconds)
+        return limits.too_slow(seconds), "failed"
+    if status == -signal.SIGKILL:
+        # That is how the system ends a process when memory runs out.
+        return f"The extraction worker was killed twice. {limits.out_of_memory()}", "too_large"
     how = f"signal {-status}" if status < 0 else f"exit code {status}"
-    return f"The extraction worker died twice on this page ({how}); it may have run out of memory."
+    return f"The extraction worker died twice on this page ({how}).", "failed"
 
 
 @cache
-def _reply_decoder(task_type: Any, read_as: Any) -> msgspec.msgpack.Decoder[Reply[Any]]:
+def _reply_decoder(task_type: Any) -> msgspec.msgpack.Decoder[Reply[Any]]:
     reply: Any = Reply
-    return msgspec.msgpack.Decoder(reply[read_as or get_type_hints(task_type.run)["return"]])
+    return msgspec.msgpack.Decoder(reply[get_type_hints(task_type.run)["return"]])

@@ -4,11 +4,12 @@ from __future__ import annotations
 
 from typing import Any, Generic, TypeVar
 
-from msgspec import Raw, Struct
+from msgspec import Struct
 
+from noxa.core import limits
 from noxa.core.brand import Brand
 from noxa.core.options import ContentOptions
-from noxa.core.page import Outcome, Page
+from noxa.core.page import Outcome
 from noxa.core.source import Extraction, SitemapFile, Source
 
 T = TypeVar("T")
@@ -23,18 +24,6 @@ class ExtractPage(Struct, tag=True):
         from noxa.extraction.extract import extract
 
         return extract(self.source, self.options, with_links=self.with_links)
-
-
-class _SealedPage(Page):
-    """Its bulk stays as the worker encoded it, and is written out again as it is."""
-
-    content: Raw  # type: ignore[assignment]
-
-
-class SealedExtraction(Extraction):
-    """How to read an Extraction whose Page is only passed on to the client."""
-
-    page: _SealedPage
 
 
 class FindLinks(Struct, tag=True):
@@ -91,6 +80,8 @@ class Reply(Struct, Generic[T]):
 
     @staticmethod
     def of_fault(error: Exception) -> Reply[Any]:
+        if isinstance(error, MemoryError):
+            return Reply(None, limits.out_of_memory(), "too_large")
         cause = f"{type(error).__name__}: {error}".encode(errors="replace").decode()
         return Reply(None, f"Extraction failed with an internal error ({cause}); please report it.")
 

@@ -12,7 +12,7 @@ from msgspec import Struct
 
 from noxa.core.errors import UsageError
 from noxa.core.page import Link, Metadata, Page, Record
-from noxa.extraction.diff.lines import unified_diff
+from noxa.extraction.diff.lines import comparable_lines, unified_diff
 
 _HOW_TO_SNAPSHOT = "Make one with `noxa URL -f json > snapshot.json`."
 _CONSOLE_CODE_PAGES = ("cp437", "cp850", "cp852", "cp866", "cp1252")
@@ -34,14 +34,19 @@ class Diff(Record):
     word_count_delta: int
 
 
-def same_content(old: Page, new: Page) -> bool:
-    """Whether the main content differs in nothing but whitespace."""
-    before, after = old.content.markdown, new.content.markdown
-    return before == after or before.split() == after.split()
+def same_markdown(before: str, after: str) -> bool:
+    """Whether they differ in nothing but whitespace that has no meaning."""
+    if before == after:
+        return True
+    return before.split() == after.split() and _layout(before) == _layout(after)
+
+
+def _layout(markdown: str) -> list[str]:
+    return [line for line, is_exact in comparable_lines(markdown) if is_exact]
 
 
 def compare(old: Page, new: Page) -> Diff:
-    is_same = same_content(old, new)
+    is_same = same_markdown(old.content.markdown, new.content.markdown)
     return Diff(
         status="Same" if is_same else "Changed",
         text_diff=None if is_same else unified_diff(old.content.markdown, new.content.markdown),

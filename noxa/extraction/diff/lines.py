@@ -1,13 +1,15 @@
-"""A unified diff that ignores whitespace, and stays quick on long and repetitive texts."""
+"""A unified diff that ignores idle whitespace, and stays quick on long and repetitive texts."""
 
 from __future__ import annotations
 
+import re
 from collections.abc import Iterator
 from typing import NamedTuple
 
 _CONTEXT_LINES = 3
 # Aligning costs lines times edits. Past this product, the texts are aligned a piece at a time.
 _MAX_ALIGNMENT_WORK = 4_000_000_000
+_FENCE = re.compile(r"[ >]*(?:[-*+] +|\d+[.)] +)*(`{3,}+(?=[^`]*$)|~{3,})")
 
 
 class _Edit(NamedTuple):
@@ -19,10 +21,28 @@ class _Edit(NamedTuple):
     new_end: int
 
 
+def comparable_lines(markdown: str) -> Iterator[tuple[str, bool]]:
+    """Each line with only the whitespace that matters, and whether any does.
+
+    In code all of it matters. Elsewhere indentation does, which nests a list or holds a text file's
+    own code.
+    """
+    fence = None
+    for line in markdown.removesuffix("\n").split("\n"):
+        if fence:
+            yield line.rstrip(), bool(line.strip())
+            fence = None if line.strip(" >").startswith(fence) else fence
+        else:
+            words = " ".join(line.split())
+            indent = line[: len(line) - len(line.lstrip())] if words else ""
+            yield indent + words, bool(indent)
+            fence = opening[1] if (opening := _FENCE.match(line)) else None
+
+
 def unified_diff(before: str, after: str) -> str:
     old, new = (text.removesuffix("\n").split("\n") if text else [] for text in (before, after))
     hunks: list[list[_Edit]] = []
-    for edit in _edits(old, new):
+    for edit in _edits(before, after):
         if hunks and edit.old_start - hunks[-1][-1].old_end <= 2 * _CONTEXT_LINES:
             hunks[-1].append(edit)
         else:
@@ -50,11 +70,13 @@ def _line_range(start: int, end: int) -> str:
     return str(end) if end - start == 1 else f"{start + (end > start)},{end - start}"
 
 
-def _edits(old: list[str], new: list[str]) -> Iterator[_Edit]:
+def _edits(before: str, after: str) -> Iterator[_Edit]:
     numbers: dict[str, int] = {}
     old_ids, new_ids = (
-        [numbers.setdefault(" ".join(line.split()), len(numbers)) for line in lines]
-        for lines in (old, new)
+        [numbers.setdefault(line, len(numbers)) for line, _ in comparable_lines(text)]
+        if text
+        else []
+        for text in (before, after)
     )
     # A line that only one side has can match nothing, so it is left out of the alignment.
     shared = set(old_ids) & set(new_ids)
@@ -65,7 +87,7 @@ def _edits(old: list[str], new: list[str]) -> Iterator[_Edit]:
     pairs = _aligned([old_ids[p] for p in old_places], [new_ids[p] for p in new_places])
     matches = [(old_places[a], new_places[b]) for a, b in pairs]
     old_start = new_start = 0
-    for old_end, new_end in [*matches, (len(old), len(new))]:
+    for old_end, new_end in [*matches, (len(old_ids), len(new_ids))]:
         if old_start < old_end or new_start < new_end:
             yield _Edit(old_start, old_end, new_start, new_end)
         old_start, new_start = old_end + 1, new_end + 1

@@ -1,19 +1,17 @@
+import json
 import random
 import resource
-import shutil
 import sqlite3
 from collections import Counter
 from contextlib import closing
 from functools import partial
-from pathlib import Path
 
 import pytest
 
 import noxa
 from tests.processes import descendants, is_alive, json_lines, kill_all, run_noxa, start_noxa
-from tests.servers import html, redirect, reply, reset, stall, wait_until
+from tests.servers import html, in_turn, redirect, reply, reset, stall, wait_until
 
-FIXTURES = Path(__file__).parents[1] / "fixtures" / "jobs"
 # Each host has at most this many visits in flight with two workers.
 IN_FLIGHT = 16
 
@@ -161,16 +159,46 @@ def test_a_newer_or_damaged_store_is_refused(site, tmp_path):
         list(noxa.crawl(site.url(), job=tmp_path))
 
 
-def test_a_job_of_format_1_replays_continues_and_syncs(site, tmp_path):
-    """The fixture is the dump of a crawl of `add_tree(6)` that was stopped after three pages."""
-    expected = site.add_tree(6)
-    dump = (FIXTURES / "format-1.sql").read_text().replace("site.example", site.origin[7:])
-    with closing(sqlite3.connect(tmp_path / "job.sqlite3")) as database:
-        database.executescript(dump)
-    shutil.copytree(tmp_path, tmp_path / "copy", ignore=shutil.ignore_patterns("copy"))
-    pages = list(noxa.crawl(site.url(), job=tmp_path))
-    assert sorted(page.url for page in pages) == sorted(expected)
-    assert pages[0].content.markdown == "# P0\n\nText of page 0."
-    assert len(site.paths) == 3
-    changes = [page.change for page in noxa.crawl(site.url(), job=tmp_path / "copy", sync=True)]
-    assert changes == ["added"] * 3
+def test_a_rerun_tries_again_what_its_new_options_may_cure(site, tmp_path):
+    def outcomes(**options):
+        site.seen.clear()
+        return sorted(page.outcome for page in noxa.crawl(site.url(), job=tmp_path, **options))
+
+    def members_only(status):
+        return lambda h: h.follow(html() if h.headers["Cookie"] else reply(status=status))
+
+    site["/"], site["/large"] = html(links=["/401", "/403", "/large"]), html("Long. " * 500)
+    site["/401"], site["/403"] = members_only(401), members_only(403)
+    assert outcomes(max_size=2000) == ["http_error", "http_error", "ok", "too_large"]
+    assert outcomes(max_size=2000) == ["http_error", "http_error", "ok", "too_large"]
+    assert site.paths == []
+    assert outcomes(max_size=2000, cookies="id=1") == ["ok", "ok", "ok", "too_large"]
+    assert outcomes() == ["ok"] * 4
+    assert site.paths == ["/large"]
+
+
+def test_the_depth_may_be_raised(site, tmp_path):
+    site.add_tree(15, fan_out=2)
+    assert [len(list(noxa.crawl(site.url(), job=tmp_path, depth=n))) for n in (1, 2)] == [3, 7]
+    assert len(site.paths) == 7
+    added = noxa.crawl(site.url(), job=tmp_path, depth=3, sync=True)
+    assert [page.change for page in added] == ["added"] * 8
+
+
+@pytest.mark.parametrize("sync", [False, True])
+def test_a_rerun_repeats_only_the_llm_steps_that_failed(site, make_site, tmp_path, sync):
+    def answers():
+        options = {"summarize": True, "llm_base_url": model.url("/v1"), "sync": sync}
+        return [page.llm.summary for page in noxa.crawl(site.url(), job=tmp_path, **options)]
+
+    def completion(reason):
+        choice = {"message": {"content": "Short."}, "finish_reason": reason}
+        return reply(json.dumps({"choices": [choice]}), content_type="application/json")
+
+    model = make_site()
+    site.add_tree(3)
+    model.fallback = in_turn(completion("length"), completion("stop"))
+    assert answers().count("Short.") == 2
+    assert answers() == ["Short."] * (1 if sync else 3)
+    assert answers() == ["Short."] * (0 if sync else 3)
+    assert len(model.seen) == 4

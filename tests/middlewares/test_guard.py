@@ -1,14 +1,10 @@
-import subprocess
-import sys
 from ipaddress import ip_address
-from pathlib import Path
 
 import pytest
 
 import noxa
-from noxa.middlewares.guard import GuardMiddleware
-from tests.engine.stub_network import PUBLIC
-from tests.processes import json_lines
+from noxa.download.resolver import Resolver
+from tests.middlewares.stub_network import PUBLIC, events, pages
 from tests.servers import html, redirect, reply
 
 
@@ -21,22 +17,6 @@ def public(make_site):
 def inside(site):
     site.fallback = html("Internal.")
     return site
-
-
-def events(kind, *urls, **options):
-    script = f"import tests.engine.stub_network as s; s.run_order{(kind, urls, options)!r}"
-    root = Path(__file__).parents[2]
-    result = subprocess.run(
-        [sys.executable, "-c", script], cwd=root, capture_output=True, text=True
-    )
-    found = json_lines(result.stdout)
-    assert found[-1]["type"] == "Finished", result.stderr
-    return found
-
-
-def pages(kind, *urls, **options):
-    results = [event["page"] for event in events(kind, *urls, **options) if "page" in event]
-    return {page["url"]: page for page in results}
 
 
 def test_a_public_site_cannot_redirect_inside(public, inside):
@@ -108,6 +88,6 @@ def test_no_such_host():
 )
 def test_addresses_that_are_not_public(address):
     """Only classified here: nothing is sent to them."""
-    guard = GuardMiddleware(None)
+    guard = Resolver()
     assert not guard.is_public(ip_address(address))
     assert guard.is_public(ip_address("93.184.215.14"))

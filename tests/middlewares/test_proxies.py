@@ -4,9 +4,11 @@ import subprocess
 import pytest
 
 import noxa
+from noxa.download.proxies import Proxies
 from noxa.inputs.files import parse_proxy, read_proxies
+from tests.middlewares.stub_network import PUBLIC, pages
 from tests.processes import run_noxa
-from tests.servers import free_port, html, stall, wait_for_port
+from tests.servers import free_port, html, redirect, stall, wait_for_port
 
 needs_proxies = pytest.mark.skipif(
     not (shutil.which("tinyproxy") and shutil.which("microsocks")),
@@ -42,8 +44,8 @@ def sources(site):
 def test_requests_rotate_over_the_proxies(site, proxies, tmp_path):
     (tmp_path / "list").write_text("# mine\r\n" + "\r\n\r\n".join(proxies), "utf-16")
     expected = site.add_tree(9)
-    pages = noxa.crawl(site.url(), proxy_file=tmp_path / "list")
-    assert {page.url for page in pages if page.ok} == expected
+    run = noxa.crawl(site.url(), proxy_file=tmp_path / "list")
+    assert {page.url for page in run if page.ok} == expected
     assert sorted(sources(site)) == ["127.0.0.21"] * 5 + ["127.0.0.22"] * 5
     assert not any("Proxy-Authorization" in seen.headers for seen in site.seen)
 
@@ -105,3 +107,71 @@ def test_a_bad_line_is_an_error_with_its_number_and_no_password(tmp_path):
     with pytest.raises(noxa.UsageError, match="Line 3") as error:
         read_proxies(str(tmp_path / "list"))
     assert "s3cret" not in str(error.value)
+
+
+@pytest.mark.parametrize(
+    ("variables", "url", "proxy"),
+    [
+        ({"http_proxy": "p:1"}, "http://a.test/", "http://p:1"),
+        ({"http_proxy": "p:1"}, "https://a.test/", None),
+        ({"HTTP_PROXY": "p:1"}, "http://a.test/", None),
+        (
+            {"HTTPS_PROXY": "http://u:pw@p/", "all_proxy": "q:2"},
+            "https://a.test/",
+            "http://u:pw@p:1080",
+        ),
+        ({"http_proxy": "", "ALL_PROXY": "socks5://q:2"}, "http://a.test/", "socks5h://q:2"),
+        ({"all_proxy": "p:1", "no_proxy": "*"}, "http://a.test/", None),
+        ({"all_proxy": "p:1", "NO_PROXY": "b.test, .A.test"}, "http://www.a.test:81/", None),
+        ({"all_proxy": "p:1", "no_proxy": "a.test"}, "http://ba.test/", "http://p:1"),
+        ({"all_proxy": "p:1", "no_proxy": "127.0.0.0/8"}, "http://127.0.0.5/", None),
+        ({"all_proxy": "p:1", "no_proxy": "0.0.5,::1"}, "http://127.0.0.5/", "http://p:1"),
+        ({"all_proxy": "p:1", "no_proxy": "localhost,::1"}, "http://[::1]/", None),
+    ],
+)
+def test_proxy_variables_are_read_as_curl_reads_them(monkeypatch, variables, url, proxy):
+    for name, value in variables.items():
+        monkeypatch.setenv(name, value)
+    assert Proxies(()).for_url(url) == ((proxy,) if proxy else ())
+    assert Proxies(("http://own:1",)).for_url(url) == ("http://own:1",)
+
+
+@needs_proxies
+def test_proxy_variables_apply_to_each_hop(site, make_site, proxies):
+    direct = make_site("127.0.0.3")
+    site["/"], direct["/"], site["/end"] = (
+        redirect(direct.url()),
+        redirect(site.url("/end")),
+        html(),
+    )
+    variables = {"http_proxy": parse_proxy(proxies[0]), "no_proxy": "127.0.0.3"}
+    assert run_noxa("crawl", site.url(), env=variables).returncode == 0
+    assert (set(sources(site)), set(sources(direct))) == ({"127.0.0.21"}, {"127.0.0.1"})
+
+
+@pytest.mark.parametrize("value", ["ftp://ann:s3cret@127.0.0.1:1", "http://ann:s3cret@127.0.0.1:1"])
+def test_a_bad_proxy_variable_sends_nothing_directly(site, value):
+    result = run_noxa(site.url(), env={"http_proxy": value})
+    assert result.returncode != 0
+    assert "http_proxy" in result.stderr or "proxy of the environment" in result.stderr
+    assert "s3cret" not in result.stderr
+    assert not site.seen
+
+
+@needs_proxies
+@pytest.mark.parametrize("which", [0, 1])
+def test_an_inherited_proxy_does_not_open_private_hosts(make_site, proxies, monkeypatch, which):
+    """The proxies cannot resolve the stub's names, so a page can only come by its address."""
+    public = make_site(PUBLIC, name="rebinding.test")
+    inside = make_site(port=public.port)
+    public["/"] = html()
+    monkeypatch.setenv("all_proxy", parse_proxy(proxies[which]))
+    others = [
+        f"http://{name}:{inside.port}/" for name in ("inside.test", "unknown.test", "127.0.0.1")
+    ]
+    found = pages("scrape", public.url(), *others, allow_private=False)
+    outcomes = [found[url]["outcome"] for url in (public.url(), *others)]
+    assert outcomes == ["ok", "disallowed", "failed", "disallowed"]
+    assert sources(public) == [f"127.0.0.2{which + 1}"]
+    assert public.seen[0].headers["Host"] == f"rebinding.test:{public.port}"
+    assert not inside.seen

@@ -73,3 +73,14 @@ def test_a_missing_key_is_a_usage_error(serper, monkeypatch):
     assert result.returncode == 2
     assert "SERPER_API_KEY" in result.stderr
     assert not serper.seen
+
+
+def test_more_than_ten_hits_take_several_pages(serper):
+    def results(handler):
+        first = 10 * (json.loads(serper.seen[-1].body).get("page", 1) - 1)
+        hits = [{"title": "T", "link": f"https://a.test/{n}"} for n in range(first, 23)]
+        handler.follow(answer({"organic": hits[:10]}))
+
+    serper["/search"] = results
+    assert [len(list(noxa.search("q", num=n, no_scrape=True))) for n in (15, 50)] == [15, 23]
+    assert len(serper.seen) == 2 + 4

@@ -45,7 +45,7 @@ def test_a_dead_worker_is_replaced_and_costs_at_most_its_page(deaths):
         return await asyncio.gather(*runs, return_exceptions=True)
 
     first, *rest = with_pool(scenario)
-    assert first.page.ok if deaths == 1 else "worker died twice" in str(first)
+    assert first.page.ok if deaths == 1 else first.outcome == "too_large"
     assert [e.page.content.plain_text[-6:] for e in rest] == [f"page {n}" for n in range(5)]
 
 

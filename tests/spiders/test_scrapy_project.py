@@ -83,7 +83,7 @@ def test_the_spider_uses_a_projects_settings_and_components(project, site, tmp_p
     result = scrapy(project, "crawl", "noxa", "-a", f"url={site.url()}", "-O", output)
     home, gone = json_lines(output.read_text())
     assert (home["metadata"]["title"], gone["outcome"]) == ("HOME!", "http_error")
-    assert result.stdout == "spider middleware saw 200\nspider middleware saw 404\n"
+    assert result.stdout == "spider middleware saw 200\n" * 2 + "spider middleware saw 404\n"
     assert all(seen.headers["X-Project"] == "yes" for seen in site.seen)
     assert all("Chrome" in seen.headers["User-Agent"] for seen in site.seen)
     # A new project waits a second between requests, give or take half.

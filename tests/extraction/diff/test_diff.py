@@ -12,11 +12,11 @@ from noxa.core.options import ContentOptions
 from noxa.core.page import Link, Page
 from noxa.core.source import Source
 from noxa.extraction.diff import lines as line_diff
-from noxa.extraction.diff.compare import compare, load_snapshot, same_content
+from noxa.extraction.diff.compare import compare, load_snapshot
 from noxa.extraction.diff.lines import unified_diff
 from noxa.extraction.extract import extract
 
-SNAPSHOTS = Path(__file__).parents[1] / "fixtures" / "diff"
+SNAPSHOTS = Path(__file__).parents[2] / "fixtures" / "diff"
 URL = "https://a.example/dues"
 HTML = """<title>Dues</title><script>let visit = 1</script><nav><a href="/">Home</a></nav>
 <main><h1>Dues</h1><p>A berth by the café costs 12 € a day, which covers water, power and the
@@ -51,7 +51,7 @@ def test_menus_scripts_and_whitespace_are_the_same(old, new):
 @pytest.mark.parametrize("price", ["13", "1 2"])
 def test_one_digit_is_a_change(price):
     changed = page(HTML.replace("12", price))
-    assert not same_content(page(), changed)
+    assert compare(page(), changed).status == "Changed"
     assert f"\n+A berth by the café costs {price} €" in compare(page(), changed).text_diff
 
 
@@ -126,7 +126,7 @@ def test_a_snapshot_from_any_shell(save):
 
 def test_a_page_about_encodings_is_no_declaration():
     about = page(HTML.replace("<title>Dues", "<title>&lt;meta charset=koi8-r&gt;"))
-    assert same_content(load_snapshot(as_json(about).encode()), about)
+    assert compare(load_snapshot(as_json(about).encode()), about).status == "Same"
 
 
 def test_the_page_is_picked_from_several():
@@ -161,3 +161,8 @@ def test_snapshots_of_every_release_open(path):
     assert (snapshot.url, snapshot.metadata.title) == (URL, "Dues")
     assert "costs 12 € a day" in snapshot.content.markdown
     assert snapshot.content.links == [Link("the tariff", "https://a.example/tariff")]
+
+
+def test_the_indentation_of_code_is_a_change():
+    old, new = (page(f"<pre>if a:\n    b()\n{indent}c()</pre>") for indent in ("    ", ""))
+    assert "\n-    c()\n+c()\n" in compare(old, new).text_diff

@@ -202,11 +202,3 @@ def test_a_redirect_back_to_the_same_url_may_set_a_cookie(site):
 def test_only_http_is_fetched(url):
     page = noxa.scrape(url)
     assert (page.url, page.outcome) == (url, "unsupported")
-
-
-def test_proxy_variables_are_ignored(site, make_site, monkeypatch):
-    proxy = make_site()
-    site["/"] = html()
-    monkeypatch.setenv("http_proxy", proxy.origin)
-    assert noxa.scrape(site.url()).ok
-    assert not proxy.seen

@@ -63,11 +63,19 @@ def test_changes_below_unmodified_pages_are_found_once(site, sync, tmp_path):
     assert not site.seen
 
 
-def test_a_page_that_nothing_links_to_any_more_is_removed(site, sync):
+def test_a_page_that_nothing_links_to_any_more_is_asked(site, sync):
     site["/hub"] = html("Hub.")
+    assert sync() == {}
+    site["/leaf"] = html("New leaf.", ["/beyond"])
+    assert sync() == {"/leaf": "changed"}
+    del site.routes["/leaf"]
     assert sync() == {"/leaf": "removed"}
-    site["/hub"] = html("Hub.", ["/leaf"])
-    assert sync() == {"/leaf": "added"}
+    assert "/beyond" not in site.paths
+
+
+def test_a_page_that_is_pushed_past_the_depth_stays(site, sync):
+    site["/hub"], site["/post"] = html("Hub.", ["/post"]), html("Newest post.", ["/leaf"])
+    assert sync() == {"/post": "added"}
 
 
 @pytest.mark.parametrize(
@@ -81,11 +89,12 @@ def test_a_failing_page_removes_nothing_and_its_links_are_still_followed(site, s
     assert sync() == {}
 
 
-def test_nothing_is_removed_after_a_fault_elsewhere_or_a_limit(site, sync):
-    site["/hub"], site["/moved"] = html("Hub.", ["/moved"]), reply(status=501)
-    assert sync() == {}
-    site["/hub"] = html("Hub.")
+@pytest.mark.parametrize("fault", [reply(status=501), reply(b"%PDF-1.4 damaged")])
+def test_a_lasting_fault_elsewhere_blocks_no_removal(site, sync, fault):
+    site["/hub"], site["/broken"] = html("Hub.", ["/broken"]), fault
+    del site.routes["/leaf"]
     assert sync(max_pages=2) == {}
+    assert len(site.paths) == 2
     assert sync() == {"/leaf": "removed"}
 
 
@@ -115,30 +124,15 @@ def test_a_page_that_redirects_to_a_404_is_removed(site, sync):
     assert sync() == {"/a": "removed"}
 
 
-def test_a_maintenance_page_does_not_replace_the_site(site, sync):
-    home = site.routes["/"]
-    site["/"], site["/down"] = redirect("/down"), html("Back soon.")
-    assert sync() == {"/down": "added"}
-    site["/"] = home
-    assert sync() == {"/down": "removed"}
-
-
-@pytest.mark.parametrize(
-    ("path", "fault", "changes"),
-    [
-        ("/map", html("Down for maintenance."), []),
-        ("/map", reply(status=403, cf_mitigated="challenge"), []),
-        ("/robots.txt", reply(status=403), []),
-        ("/map", reply(status=404), ["removed"]),
-    ],
-)
-def test_pages_known_from_a_sitemap_go_only_when_it_is_gone(site, tmp_path, path, fault, changes):
+@pytest.mark.parametrize("fault", [html("Down."), "<urlset></urlset>", reply(status=404)])
+def test_pages_known_from_a_sitemap_outlive_it(site, tmp_path, fault):
     site["/"] = site["/orphan"] = html()
     site["/robots.txt"], site["/map"] = "Sitemap: /map", site.url("/orphan")
     options = {"job": tmp_path, "sync": True, "sitemap": True}
     assert len(list(noxa.crawl(site.url(), **options))) == 2
-    site[path] = fault
-    assert [page.change for page in noxa.crawl(site.url(), **options)] == changes
+    site["/map"] = fault
+    assert list(noxa.crawl(site.url(), **options)) == []
+    assert len(site.requests("/orphan")) == 2
 
 
 def test_chunks_follow_their_anchors_but_not_the_spelling_of_a_link(site, tmp_path):
@@ -168,7 +162,7 @@ def test_a_sync_keeps_an_output_folder_current(site, tmp_path):
     site["/"], site["/a"] = html("Old.", ["/a"]), html()
     command = ["crawl", site.url(), "--job", tmp_path / "job", "--output-dir", tmp_path / "out"]
     run_noxa(*command)
-    site["/"] = html("New.")
+    site["/"], site["/a"] = html("New."), reply(status=404)
     assert run_noxa(*command, "--sync").returncode == 0
     assert [path.read_text() for path in tmp_path.rglob("*.md")] == ["# Title\n\nNew.\n"]
 
@@ -180,8 +174,8 @@ def test_synced_chunks_keep_an_index_equal_to_a_fresh_crawl(site, tmp_path):
 
     index, site["/a"] = {}, html()
     command = ["crawl", site.url(), "-f", "chunks", "--mode", "full", "--exclude", "nav"]
-    for page in (manual("Old.", ["/a"]), manual("New.", [])):
-        site["/"] = page
+    for page, other in ((manual("Old.", ["/a"]), html()), (manual("New.", []), reply(status=404))):
+        site["/"], site["/a"] = page, other
         records = json_lines(run_noxa(*command, "--job", tmp_path, "--sync").stdout)
         for record in records:
             if record.pop("op") == "add":

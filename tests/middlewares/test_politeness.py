@@ -1,3 +1,4 @@
+import shutil
 import threading
 import time
 from email.utils import formatdate
@@ -6,6 +7,7 @@ from itertools import pairwise
 import pytest
 
 import noxa
+from benchmarks.sites import served
 from tests.servers import html, in_turn, redirect, reply, reset
 
 CHALLENGE = "<title>Just a moment...</title><p>Enable JavaScript and cookies to continue</p>"
@@ -143,15 +145,16 @@ def test_a_host_that_keeps_sending_us_away_is_left_alone(site):
     assert len(site.seen) < 20
 
 
-def test_a_rate_limit_is_backed_off_from_and_loses_nothing(site):
-    served, lock = [], threading.Lock()
+@pytest.mark.parametrize("status", [429, 503])
+def test_a_rate_limit_is_backed_off_from_and_loses_nothing(site, status):
+    times, lock = [], threading.Lock()
 
     def limited(handler):
         with lock:
-            is_over = sum(time.monotonic() - moment < 0.25 for moment in served) >= 10
+            is_over = sum(time.monotonic() - moment < 0.25 for moment in times) >= 10
             if not is_over:
-                served.append(time.monotonic())
-        handler.follow(reply(status=429) if is_over else html())
+                times.append(time.monotonic())
+        handler.follow(reply(status=status) if is_over else html())
 
     site.fallback = limited
     pages = list(noxa.batch([site.url(f"/{number}") for number in range(80)]))
@@ -191,3 +194,12 @@ def test_a_challenge_is_blocked_after_one_try_as_another_browser(site, route):
 def test_the_second_browser_may_get_through(site):
     site["/"] = in_turn(reply(CHALLENGE, 403), html("Through."))
     assert "Through." in noxa.scrape(site.url()).content.markdown
+
+
+@pytest.mark.skipif(not shutil.which("nginx"), reason="nginx is not installed")
+def test_nginxs_rate_limit_loses_nothing(tmp_path):
+    """It answers 503 to any request that comes within 50 ms of the last."""
+    (tmp_path / "page.html").write_text(html())
+    with served(tmp_path, rate=20) as (origin,):
+        pages = list(noxa.batch([f"{origin}/page.html?{number}" for number in range(60)]))
+    assert [page.outcome for page in pages] == ["ok"] * 60

@@ -1,4 +1,4 @@
-from base64 import b64encode
+from base64 import b64decode, b64encode
 
 import pytest
 
@@ -86,3 +86,31 @@ def test_a_cookie_may_name_its_own_host_as_its_domain(make_site, name, domain, e
 def test_a_proxy_login_may_be_given_as_a_header(site):
     site["/"] = html()
     assert noxa.scrape(site.url(), headers={"Proxy-Authorization": "Basic dTpw"}).ok
+
+
+def test_logins_to_one_host_and_their_cookies_stay_apart(site):
+    def account(handler):
+        login = b64decode(handler.headers.get("Authorization", "")[6:]).decode().partition(":")[0]
+        if handler.path == "/":
+            handler.follow(redirect("/account", Set_Cookie=f"user={login}"))
+        else:
+            handler.follow(reply(html(f"{login or 'nobody'} {handler.headers['Cookie']}")))
+
+    site.fallback = account
+    urls = [site.url().replace("//", f"//{login}") for login in ("alice:1@", "bob:2@", "")]
+    texts = sorted(page.content.plain_text[7:] for page in noxa.batch(urls, concurrency=1))
+    assert texts == ["alice user=alice", "bob user=bob", "nobody user="]
+    with pytest.raises(noxa.UsageError, match="one crawl for each login"):
+        list(noxa.crawl(urls))
+
+
+@pytest.mark.parametrize("command", ["scrape", "crawl"])
+def test_the_user_is_told_which_origin_went_without_their_cookie(site, make_site, command):
+    www = make_site()
+    site["/"], www["/"], www["/login"] = redirect(www.url()), redirect("/login"), html("Sign in.")
+    assert (
+        f"start from a URL on {www.url()}"
+        in run_noxa(command, site.url(), "--cookie", "a=1").stderr
+    )
+    assert "start from" not in run_noxa(command, site.url()).stderr
+    assert not any("Cookie" in seen.headers for seen in www.seen)
