@@ -10,7 +10,7 @@ import sys
 import time
 from pathlib import Path
 
-from tests.mcp_server.serving import Agent, Site, connect, html
+from tests.mcp.serving import Agent, Site, connect, html
 
 COLD_RUNS = 10
 WARM_RUNS = 200

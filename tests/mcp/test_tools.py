@@ -6,7 +6,7 @@ import pytest
 from noxa.llm.tokens import count_tokens
 from tests.llm.fakes import error
 from tests.llm.running import PRODUCT
-from tests.mcp_server.serving import html
+from tests.mcp.serving import html
 
 TEXT = "<h1>Kettles</h1><p>The <a href='/k'>kettle</a> costs 20 euros.</p><p class=ad>Buy now.</p>"
 NOTE = re.compile(r"\n\n\[About \d+ more tokens\. Continue with read\((.*)\)\]")

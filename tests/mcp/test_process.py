@@ -6,7 +6,7 @@ import threading
 import psutil
 import pytest
 
-from tests.mcp_server.serving import connect, html
+from tests.mcp.serving import connect, html
 
 
 def endless(path):

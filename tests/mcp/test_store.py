@@ -14,7 +14,7 @@ from noxa.mcp import reading
 from noxa.mcp.digest import Digest
 from noxa.mcp.outline import find_section, full_outline, outline_within, sections_of
 from noxa.mcp.store import Store
-from tests.mcp_server.serving import html
+from tests.mcp.serving import html
 
 MARKDOWN = {"format": "markdown"}
 seeded = settings(derandomize=True, deadline=None, max_examples=60)

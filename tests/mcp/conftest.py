@@ -1,7 +1,7 @@
 import pytest
 
 from tests.llm.fakes import FakeModel
-from tests.mcp_server.serving import Site, connect
+from tests.mcp.serving import Site, connect
 
 
 @pytest.fixture
