@@ -3,6 +3,8 @@
 Each name is imported when it is first used, so `import noxa` loads nothing heavy.
 """
 
+from noxa.core.forking import no_fork as _no_fork
+
 __version__ = "0.2.0"
 
 TYPE_CHECKING = False
@@ -68,7 +70,8 @@ def __getattr__(name: str) -> object:
         return import_module("noxa.readability")
     for module, names in _MODULES.items():
         if name in names.split():
-            globals()[name] = getattr(import_module(f"noxa.{module}"), name)
+            with _no_fork:
+                globals()[name] = getattr(import_module(f"noxa.{module}"), name)
             return globals()[name]
     raise AttributeError(f"module 'noxa' has no attribute {name!r}")
 

@@ -5,8 +5,9 @@ from __future__ import annotations
 from collections.abc import Iterable
 from typing import TYPE_CHECKING, Any
 
-from noxa.client.client import Client, Snapshot, brand_or_raise, compare_pages, read_snapshot
+from noxa.client.client import Client
 from noxa.client.run import Run
+from noxa.client.snapshots import Snapshot
 from noxa.core.brand import Brand
 from noxa.core.page import MapEntry, Page
 
@@ -18,8 +19,7 @@ _client = Client()
 
 def scrape(url: str, **options: Any) -> Page:
     """Fetch one page or document. If that fails, the Page's outcome and error say why."""
-    with _client.batch([url], **options) as run:
-        return next(run)
+    return _client.scrape_call(url, options).result()
 
 
 def batch(urls: Iterable[str], **options: Any) -> Run[Page]:
@@ -44,12 +44,9 @@ def search(query: str, **options: Any) -> Run[Page]:
 
 def diff(url: str, snapshot: Snapshot, **options: Any) -> Diff:
     """What has changed on a page since `snapshot`. Raises PageError if the page fails."""
-    old = read_snapshot(snapshot, url)
-    with _client.run("diff", [url], options) as run:
-        return compare_pages(old, next(run))
+    return _client.diff_call(url, snapshot, options).result().diff
 
 
 def brand(url: str, **options: Any) -> Brand:
     """A site's name, colours, fonts and logos. Raises PageError if the page fails."""
-    with _client.run("brand", [url], options) as run:
-        return brand_or_raise(next(run))
+    return _client.brand_call(url, options).result()

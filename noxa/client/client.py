@@ -2,25 +2,48 @@
 
 from __future__ import annotations
 
-import os
-from collections.abc import Iterable, Mapping
-from typing import TYPE_CHECKING, Any, Self, TypeAlias
+from collections.abc import Callable, Iterable, Mapping
+from dataclasses import dataclass
+from functools import partial
+from typing import TYPE_CHECKING, Any, Generic, Self, TypeVar
 
 from noxa.client.process import CrawlerProcess
 from noxa.client.run import Run
+from noxa.client.snapshots import Comparison, Snapshot, compare_pages, read_snapshot
 from noxa.core.brand import Brand
-from noxa.core.errors import PageError, UsageError
-from noxa.core.messages import make_request
-from noxa.core.options import ALL_OPTIONS, Command
-from noxa.core.page import MapEntry, Page, as_json
-from noxa.inputs.files import read_bytes
-from noxa.inputs.options import check_names, check_options
+from noxa.core.errors import PageError
+from noxa.core.forking import no_fork
+from noxa.core.messages import RunRequest, make_request
+from noxa.core.options import OPTIONS, Command
+from noxa.core.page import MapEntry, Page
+from noxa.core.urls import host_of, shown_url
+from noxa.inputs.logins import safe_to_report
+from noxa.inputs.option_files import names_files, read_option_files
+from noxa.inputs.options import check_names, make_options
 
 if TYPE_CHECKING:
     from noxa.extraction.diff.compare import Diff
 
-# A Page, its JSON as text, bytes or parsed, or the path of a file that holds it.
-Snapshot: TypeAlias = Page | dict[str, Any] | list[Any] | str | bytes | os.PathLike[str]
+T = TypeVar("T")
+
+
+@dataclass(slots=True)
+class Call(Generic[T]):
+    """A checked request with one result, for a thread or a task to wait for."""
+
+    run: Run[Any]
+    # Makes the result of what the crawler sent.
+    finish: Callable[[Any], T]
+
+    def result(self) -> T:
+        with self.run:
+            sent = next(self.run)
+        return self.finish(sent)
+
+    async def result_async(self, *, finish_in_thread: bool = False) -> T:
+        with self.run:
+            sent = await anext(self.run)
+        return await _off_loop(partial(self.finish, sent), needed=finish_in_thread)
 
 
 class Client:
@@ -30,17 +53,24 @@ class Client:
     """
 
     def __init__(self, **defaults: Any) -> None:
-        check_names(defaults, ALL_OPTIONS, "a client")
-        self._defaults = {name: value for name, value in defaults.items() if value is not None}
-        self._process = CrawlerProcess()
+        check_names(defaults, OPTIONS, "a client")
+        self._defaults = read_option_files(defaults)
+        self.process = CrawlerProcess()
+
+    @classmethod
+    def using(cls, process: CrawlerProcess) -> Self:
+        """For a caller that started the process before it imported this module."""
+        client = cls()
+        client.process = process
+        return client
 
     def start(self) -> None:
         """Start the process now, rather than with the first run."""
-        self._process.start()
+        self.process.start()
 
     def close(self) -> None:
         """End the process and every run in it. A later call starts a new one."""
-        self._process.close()
+        self.process.close()
 
     def __enter__(self) -> Self:
         self.start()
@@ -56,8 +86,8 @@ class Client:
         self.close()
 
     async def scrape(self, url: str, **options: Any) -> Page:
-        async with self.batch([url], **options) as run:
-            return await anext(run)
+        call = await _off_loop(partial(self.scrape_call, url, options), needed=names_files(options))
+        return await call.result_async()
 
     def batch(self, urls: Iterable[str], **options: Any) -> Run[Page]:
         """One Page for each URL, in the order that they finish."""
@@ -74,48 +104,61 @@ class Client:
         return self.run("search", [query], options)
 
     async def diff(self, url: str, snapshot: Snapshot, **options: Any) -> Diff:
-        old = read_snapshot(snapshot, url)
-        async with self.run("diff", [url], options) as run:
-            return compare_pages(old, await anext(run))
+        return (await self.compare(url, snapshot, **options)).diff
+
+    async def compare(self, url: str, snapshot: Snapshot, **options: Any) -> Comparison:
+        """Like `diff`, with the page as it is now."""
+        call = await _off_loop(partial(self.diff_call, url, snapshot, options), needed=True)
+        return await call.result_async(finish_in_thread=True)
 
     async def brand(self, url: str, **options: Any) -> Brand:
-        async with self.run("brand", [url], options) as run:
-            return brand_or_raise(await anext(run))
+        call = await _off_loop(partial(self.brand_call, url, options), needed=names_files(options))
+        return await call.result_async()
 
     def run(
         self, command: Command, targets: str | Iterable[str], options: Mapping[str, Any]
     ) -> Run[Any]:
-        """Any command by its name, which is how the other methods start theirs."""
-        checked = check_options(command, options, self._defaults)
-        return Run(self._process, make_request(command, targets, checked))
+        """A command with many results, by its name."""
+        return Run(self.process, self._request(command, targets, options))
+
+    def scrape_call(self, url: str, options: Mapping[str, Any]) -> Call[Page]:
+        return Call(self._single_run("scrape", url, options), lambda page: page)
+
+    def diff_call(
+        self, url: str, snapshot: Snapshot, options: Mapping[str, Any]
+    ) -> Call[Comparison]:
+        run = self._single_run("diff", url, options)
+        return Call(run, partial(compare_pages, read_snapshot(snapshot, url)))
+
+    def brand_call(self, url: str, options: Mapping[str, Any]) -> Call[Brand]:
+        return Call(self._single_run("brand", url, options), _brand_or_raise)
+
+    def _single_run(self, command: Command, url: str, options: Mapping[str, Any]) -> Run[Any]:
+        request = self._request(command, [url], options)
+        shown = shown_url(request.targets[0])
+        return Run(self.process, request, host=host_of(shown) if "://" in shown else "")
+
+    def _request(
+        self, command: Command, targets: str | Iterable[str], options: Mapping[str, Any]
+    ) -> RunRequest:
+        given = read_option_files(options)
+        # Some checks import what they need on their first use.
+        with no_fork:
+            checked = make_options(command, given, self._defaults)
+        request = make_request(command, targets, checked)
+        if command != "search":
+            request.targets = [safe_to_report(target) for target in request.targets]
+        return request
 
 
-def read_snapshot(snapshot: Snapshot, url: str | None) -> Page:
-    from noxa.extraction.diff.compare import load_snapshot
+async def _off_loop(work: Callable[[], T], *, needed: bool) -> T:
+    """In a thread, where the work reads a file or may take long."""
+    import asyncio
 
-    if isinstance(snapshot, Page):
-        if not snapshot.ok:
-            raise UsageError(f"The snapshot is of a page that failed: {snapshot.error}")
-        return snapshot
-    if isinstance(snapshot, dict | list):
-        return load_snapshot(as_json(snapshot), url)
-    if not isinstance(snapshot, str | bytes | os.PathLike):
-        raise UsageError("Give the snapshot as a Page, its JSON, or the path of a file with it.")
-    is_json = isinstance(snapshot, str) and snapshot.lstrip("\ufeff \t\r\n").startswith(("{", "["))
-    if isinstance(snapshot, bytes) or (isinstance(snapshot, str) and is_json):
-        return load_snapshot(snapshot, url)
-    return load_snapshot(read_bytes(os.fspath(snapshot), "snapshot"), url)
+    return await asyncio.to_thread(work) if needed else work()
 
 
-def compare_pages(old: Page, new: Page) -> Diff:
-    from noxa.extraction.diff.compare import compare
-
-    if not new.ok:
-        raise PageError(new)
-    return compare(old, new)
-
-
-def brand_or_raise(result: Brand | Page) -> Brand:
+def _brand_or_raise(result: Brand | Page) -> Brand:
     if isinstance(result, Page):
         raise PageError(result)
     return result

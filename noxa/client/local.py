@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Callable
 from typing import Any
 
 from noxa.core import limits
@@ -21,7 +22,8 @@ def extract(data: str | bytes, url: str | None = None, **options: Any) -> Page:
     if not isinstance(data, str | bytes):
         raise UsageError(f"extract takes str or bytes, not {type(data).__name__}.")
     checked = check_options("extract", options)
-    return with_llm_result(extract_page(Source(data, base_url(url)), checked), checked)
+    page = extract_page(Source(data, base_url(url)), checked)
+    return with_llm_result(page, checked, notify=lambda text: None)
 
 
 def base_url(typed: str | None) -> str | None:
@@ -39,12 +41,12 @@ def extract_page(source: Source, options: Options) -> Page:
     return extract_source(source, options.content).page
 
 
-def with_llm_result(page: Page, options: Options) -> Page:
+def with_llm_result(page: Page, options: Options, notify: Callable[[str], None]) -> Page:
     if page.ok and options.llm.wanted:
         import asyncio
         from concurrent.futures import ThreadPoolExecutor
 
-        step = _run_step(page, options.llm)
+        step = _run_step(page, options.llm, notify)
         try:
             asyncio.get_running_loop()
         except RuntimeError:
@@ -56,11 +58,11 @@ def with_llm_result(page: Page, options: Options) -> Page:
     return page
 
 
-async def _run_step(page: Page, options: LlmOptions) -> LlmResult:
+async def _run_step(page: Page, options: LlmOptions, notify: Callable[[str], None]) -> LlmResult:
     from noxa.llm.steps import LlmStep, check_available
 
     check_available(options)
-    step = LlmStep(options, lambda text: None)
+    step = LlmStep(options, notify)
     try:
         return await step.run(page)
     finally:

@@ -6,10 +6,12 @@ import os
 import signal
 import socket
 import subprocess
-import threading
 import weakref
 from contextlib import suppress
 
+from noxa.client.queue import RunQueue
+from noxa.core.errors import EngineError
+from noxa.core.forking import no_fork
 from noxa.core.spawn import spawn
 
 _GRACE_SECONDS = 1.0
@@ -24,13 +26,21 @@ class CrawlerProcess:
     """
 
     def __init__(self) -> None:
-        self._lock = threading.RLock()
+        self._queue, self._queue_owner = RunQueue(), os.getpid()
         self._children: list[Child] = []
         self.closings = 0
         weakref.finalize(self, _end_all, self._children)
 
+    @property
+    def queue(self) -> RunQueue:
+        with no_fork:
+            # The runs that a forked child inherits would never end in it.
+            if self._queue_owner != os.getpid():
+                self._queue, self._queue_owner = RunQueue(), os.getpid()
+            return self._queue
+
     def start(self) -> None:
-        with self._lock:
+        with no_fork:
             if self._children and self._children[-1].is_usable():
                 return
             for child in self._children:
@@ -40,18 +50,24 @@ class CrawlerProcess:
 
     def connect(self) -> tuple[socket.socket, Child]:
         """A socket for one run, and the process at its other end."""
-        ours, theirs = socket.socketpair()
-        with self._lock, theirs:
-            self.start()
+        with no_fork:
+            try:
+                self.start()
+                ours, theirs = socket.socketpair()
+            except OSError as error:
+                raise EngineError(f"Cannot start a run: {error.strerror}.") from None
             # If the process died this instant, the run reads the end of its socket and says so.
-            with suppress(OSError):
+            with theirs, suppress(OSError):
                 socket.send_fds(self._children[-1].control, [b"+"], [theirs.fileno()])
             return ours, self._children[-1]
 
     def close(self) -> None:
-        with self._lock:
+        with no_fork:
             self.closings += 1
-            _end_all(self._children)
+            children, self._children[:] = list(self._children), []
+            self.queue.call_all()
+            self._queue = RunQueue()
+        _end_all(children)
 
 
 class Child:

@@ -2,26 +2,27 @@
 
 from __future__ import annotations
 
-import socket
+import threading
 from collections import deque
 from collections.abc import Callable
-from contextlib import suppress
 from dataclasses import dataclass
-from typing import Any, Generic, Self, TypeVar
+from typing import TYPE_CHECKING, Any, Generic, Self, TypeVar
 
-import msgspec
-
+from noxa.client.connection import Connection
 from noxa.client.process import CrawlerProcess
 from noxa.core import messages
 from noxa.core.errors import EngineError, UsageError
-from noxa.core.frames import READ_SIZE, Unpacker, pack
-from noxa.core.messages import Event, RunRequest
+from noxa.core.messages import Event, RunRequest, SyncSummary
+
+if TYPE_CHECKING:
+    import asyncio
 
 T = TypeVar("T")
 
-_decoder: msgspec.msgpack.Decoder[Event] = msgspec.msgpack.Decoder(Event)
 # Enough to show what went wrong, without growing with a run of millions of pages.
 _MAX_KEPT_NOTICES = 1000
+# How often a task looks whether another thread has finished reading.
+_POLL_SECONDS = 0.01
 
 
 @dataclass(slots=True)
@@ -31,69 +32,85 @@ class Progress:
     failed: int = 0
     queued: int = 0
     unchanged: int = 0
+    # Pages that were fetched, but whose LLM step failed.
+    llm_failed: int = 0
 
 
 class Run(Generic[T]):
     """Iterate with `for` or `async for`. Closing it, or dropping it, stops the fetching.
 
     Fetching starts with the first result asked for, and keeps only a little ahead of the reader.
+    Threads and tasks may share a Run; each result goes to one of them.
     """
 
-    def __init__(self, process: CrawlerProcess, order: RunRequest) -> None:
+    def __init__(
+        self, process: CrawlerProcess, request: RunRequest, *, host: str | None = None
+    ) -> None:
+        """`host` marks a run that is closed after one result, and queues it with that host's."""
         self.progress = Progress()
         #: What the run has to say beside its results, such as a sitemap it could not read.
         self.notices: list[str] = []
         self.on_notice: Callable[[str], None] | None = None
+        #: Called after a job's last result. If it raises, the results count as not delivered.
+        self.before_delivered: Callable[[], None] | None = None
         #: Why the run ended; None while it goes on.
         self.stop_reason: str | None = None
         #: How many of the URLs that the caller named have failed. Set when the run ends.
         self.named_failures = 0
-        self._process = process
-        self._order = order
-        self._socket: socket.socket | None = None
-        # Once, if the process turns out to have died before it accepted the order.
-        self._may_reconnect = True
-        self._unpacker = Unpacker()
-        self._messages: deque[bytearray] = deque()
+        #: A sync's number and counts. Set when the run ends.
+        self.sync: SyncSummary | None = None
+        self._connection = Connection(process, request, host)
         self._results: deque[Any] = deque()
+        self._reader_lock = threading.Lock()
+        self._task_locks: dict[asyncio.AbstractEventLoop, asyncio.Lock] = {}
 
     def __iter__(self) -> Self:
         return self
 
     def __next__(self) -> T:
-        try:
-            while self._needs_data():
-                self._receive(self._read())
-        except BaseException:
-            self.close()
-            raise
-        return self._next_result(StopIteration)
+        with self._reader_lock:
+            try:
+                while self._needs_data():
+                    self._connection.read()
+            except BaseException as error:
+                self._stop_for(error)
+                raise
+            return self._next_result(StopIteration)
 
     def __aiter__(self) -> Self:
         return self
 
     async def __anext__(self) -> T:
-        try:
-            while self._needs_data():
-                self._receive(await self._read_async())
-        except BaseException:
-            self.close()
-            raise
-        return self._next_result(StopAsyncIteration)
+        import asyncio
+
+        async with self._task_locks.setdefault(asyncio.get_running_loop(), asyncio.Lock()):
+            while not self._reader_lock.acquire(blocking=False):
+                await asyncio.sleep(_POLL_SECONDS)
+            try:
+                while self._needs_data():
+                    await self._connection.read_async()
+            except BaseException as error:
+                self._stop_for(error)
+                raise
+            else:
+                return self._next_result(StopAsyncIteration)
+            finally:
+                self._reader_lock.release()
 
     def arrived(self) -> list[T]:
         """Take the further results that came together with the last one."""
-        results = list(self._results)
-        self._results.clear()
-        return results
+        with self._reader_lock:
+            results, self._results = self._results, deque()
+        return list(results)
 
     def close(self, reason: str = "stopped by the caller") -> None:
         self.stop_reason = self.stop_reason or reason
-        self._results.clear()
-        if self._socket:
-            # Unlike closing, this also wakes a reader in another task or thread.
-            with suppress(OSError):
-                self._socket.shutdown(socket.SHUT_RDWR)
+        self._results = deque()
+        self._connection.shut_down()
+        # Otherwise the reader closes it, when it wakes.
+        if self._reader_lock.acquire(blocking=False):
+            self._connection.close()
+            self._reader_lock.release()
 
     def __enter__(self) -> Self:
         return self
@@ -107,66 +124,33 @@ class Run(Generic[T]):
     async def __aexit__(self, *exception: object) -> None:
         self.close()
 
-    def __del__(self) -> None:
-        if self._socket:
-            self._socket.close()
-
-    def _connect(self, *, blocking: bool) -> socket.socket:
-        self._socket, self._child = self._process.connect()
-        self._socket.setblocking(blocking)
-        self._closings_at_start = self._process.closings
-        return self._socket
-
-    def _read(self) -> bytes:
-        with suppress(ConnectionError):
-            connection = self._socket
-            if not connection:
-                connection = self._connect(blocking=True)
-                connection.sendall(pack(self._order))
-            return connection.recv(READ_SIZE)
-        return b""
-
-    async def _read_async(self) -> bytes:
-        import asyncio
-
-        loop = asyncio.get_running_loop()
-        with suppress(ConnectionError):
-            connection = self._socket
-            if not connection:
-                connection = self._connect(blocking=False)
-                await loop.sock_sendall(connection, pack(self._order))
-            return await loop.sock_recv(connection, READ_SIZE)
-        return b""
-
-    def _receive(self, data: bytes) -> None:
-        if data:
-            self._may_reconnect = False
-            self._messages.extend(self._unpacker.feed(data))
-        elif self._process.closings != self._closings_at_start and not self.stop_reason:
-            raise EngineError("The client was closed before the run had ended.")
-        elif self._socket and not self.stop_reason:
-            self._child.has_dropped_a_run = True
-            if not self._may_reconnect:
-                self.stop_reason = "the crawler process stopped"
-                raise EngineError("The crawler process stopped before the run had ended.")
-            self._socket.close()
-            self._socket, self._may_reconnect = None, False
+    def _stop_for(self, error: BaseException) -> None:
+        if isinstance(error, EngineError):
+            self.close(str(error))
+        else:
+            self.close()
+        self._connection.close()
 
     def _needs_data(self) -> bool:
-        while self._messages and not self._results and not self.stop_reason:
-            self._handle(_decoder.decode(self._messages.popleft()))
-        return not self._results and not self.stop_reason
+        while not self._results and not self.stop_reason:
+            if (event := self._connection.next_event()) is None:
+                return True
+            self._handle(event)
+        return False
 
     def _next_result(self, end: type[Exception]) -> T:
-        if not self._results:
-            raise end
-        result: T = self._results.popleft()
-        return result
+        if results := self._results:
+            result: T = results.popleft()
+            return result
+        self._connection.close()
+        raise end
 
     def _handle(self, event: Event) -> None:
         match event:
             case messages.Result(page, queued):
                 self._count(queued, failed=not page.ok and page.change is None)
+                if page.llm and page.llm.error and page.change != "removed":
+                    self.progress.llm_failed += 1
                 self._results.append(page)
             case messages.Skipped(queued, failure):
                 self._count(queued, failed=failure is not None)
@@ -183,11 +167,11 @@ class Run(Generic[T]):
             case messages.Notice(text):
                 self._note(text)
             case messages.AllSent():
-                assert self._socket
-                with suppress(ConnectionError):
-                    self._socket.send(messages.ACKNOWLEDGEMENT)
-            case messages.Finished(reason, named_failures):
-                self.stop_reason, self.named_failures = reason, named_failures
+                if self.before_delivered:
+                    self.before_delivered()
+                self._connection.acknowledge()
+            case messages.Finished(reason, named_failures, sync):
+                self.stop_reason, self.named_failures, self.sync = reason, named_failures, sync
             case messages.Aborted(reason, is_usage_error):
                 self.stop_reason = reason
                 raise UsageError(reason) if is_usage_error else EngineError(reason)

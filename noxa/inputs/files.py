@@ -9,6 +9,7 @@ from urllib.parse import quote, urlsplit
 
 from noxa.core.errors import UsageError
 from noxa.core.source import Source, Unextractable
+from noxa.inputs.logins import hide_logins
 
 _PROXY_SCHEMES = ("http", "https", "socks5", "socks5h")
 _PROXY_FORMS = "host:port, host:port:user:password, or an http://, https:// or socks5:// URL"
@@ -31,7 +32,8 @@ def read_bytes(path: str, what: str) -> bytes:
         with open(os.path.expanduser(path), "rb") as file:
             return file.read()
     except OSError as error:
-        raise UsageError(f"Cannot read the {what} {path}: {error.strerror}.") from None
+        shown = hide_logins(path)
+        raise UsageError(f"Cannot read the {what} {shown}: {error.strerror}.") from None
 
 
 def _is_text(data: bytes) -> bool:

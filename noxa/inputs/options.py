@@ -1,27 +1,27 @@
-"""Check options as users write them, and read the files that they name."""
+"""Check options as users write them."""
 
 from __future__ import annotations
 
 import os
 import re
-from collections.abc import Iterable, Mapping
-from typing import Any, Literal, get_args, get_origin
+from collections.abc import Callable, Collection, Iterable, Mapping
+from typing import Any
 
 import msgspec
 
 from noxa.core.errors import UsageError
-from noxa.core.options import ALL_OPTIONS, COMMAND_OPTIONS, Command, Options
-from noxa.inputs.files import checked_proxy, read_proxies, read_text
+from noxa.core.options import COMMAND_OPTIONS, OPTIONS, Command, Option, Options
+from noxa.inputs.files import checked_proxy
+from noxa.inputs.logins import hide_logins
+from noxa.inputs.option_files import ProxyList, read_option_files
 
-_TYPES = {field.name: field.type for field in msgspec.structs.fields(Options)}
 _SIZE = re.compile(r"(\d+(?:\.\d+)?)\s*([kmg]?)i?b?", re.I)
 _EXPECTED_NUMBER = re.compile(r"Expected `(?:int|float)(?: \| null)?`( [<>]=? \d+)?")
 _FORMS = {
-    **{name: "a string or a list of strings" for name in _TYPES if _TYPES[name] == tuple[str, ...]},
-    **dict.fromkeys(("headers", "cookies"), "a dict of strings, a string or a list of strings"),
-    **dict.fromkeys(("job", "proxy_file"), "a path"),
+    tuple[str, ...]: "a string or a list of strings",
+    dict[str, str]: "a dict of strings, a string or a list of strings",
 }
-_UNITS = {"timeout": "a number of seconds", "delay": "a number of milliseconds"}
+_UNITS = {"SECONDS": "a number of seconds", "MS": "a number of milliseconds"}
 _TOKEN = re.compile(r"[\w!#$%&'*+.^`|~-]+", re.A)
 _CONTROL = re.compile(r"[\x00-\x08\x0a-\x1f\x7f]")
 
@@ -29,21 +29,28 @@ _CONTROL = re.compile(r"[\x00-\x08\x0a-\x1f\x7f]")
 def check_options(
     command: Command, given: Mapping[str, Any], defaults: Mapping[str, Any] | None = None
 ) -> Options:
-    """Check `given`. Of `defaults`, only those that the command takes are used."""
-    given = {name: value for name, value in given.items() if value is not None}
+    """Both steps, for a caller with one run: read the files that are named, then check."""
+    return make_options(command, read_option_files(given), read_option_files(defaults or {}))
+
+
+def make_options(
+    command: Command, given: Mapping[str, Any], defaults: Mapping[str, Any]
+) -> Options:
+    """Check what `read_option_files` gave. Only the defaults that the command takes are used."""
     accepted = COMMAND_OPTIONS[command]
     check_names(given, accepted, command)
-    shared = {name: value for name, value in (defaults or {}).items() if name in accepted}
-    values = {name: _read(name, value) for name, value in (shared | given).items()}
-    values["proxy"] = values.get("proxy", ()) + values.pop("proxy_file", ())
+    typed = {name: value for name, value in defaults.items() if name in accepted} | dict(given)
+    listed: ProxyList = typed.pop("proxy_file", ProxyList())
+    values = {name: _convert(OPTIONS[name], value) for name, value in typed.items()}
+    values["proxy"] = (*values.get("proxy", ()), *listed)
     options = Options(**values)
     _check_together(options, given)
     return options
 
 
-def check_names(given: Mapping[str, Any], accepted: tuple[str, ...], command: str) -> None:
+def check_names(given: Iterable[str], accepted: Collection[str], command: str) -> None:
     for name in given:
-        if name not in ALL_OPTIONS:
+        if name not in OPTIONS:
             hint = did_you_mean(name, accepted, "`{}`")
             raise UsageError(f"There is no option named '{name}'.{hint}")
         if name not in accepted:
@@ -58,27 +65,32 @@ def did_you_mean(typed: str, known: Iterable[str], form: str = "{}") -> str:
     return f" Did you mean {form.format(close[0])}?" if close else ""
 
 
-def _read(name: str, value: Any) -> Any:
+def _convert(option: Option, value: Any) -> Any:
     """One option's value, from any of the ways that users write it."""
     try:
-        if name in _READERS:
-            value = _READERS[name](value)
-        if name == "proxy_file":
-            return value
-        return msgspec.convert(value, _TYPES[name], strict=False)
+        if option.name in _PARSERS:
+            value = _PARSERS[option.name](value)
+        elif option.choices:
+            value = _choice(value)
+        elif option.is_repeatable:
+            value = _many(value)
+        return msgspec.convert(value, option.annotation, strict=False)
     except (msgspec.ValidationError, TypeError, AttributeError) as error:
-        raise UsageError(f"Invalid `{name}`: {_remedy(name, value, str(error))}.") from None
+        remedy = _remedy(option, value, str(error))
+        raise UsageError(f"Invalid `{option.name}`: {remedy}.") from None
 
 
-def _remedy(name: str, value: Any, problem: str) -> str:
+def _remedy(option: Option, value: Any, problem: str) -> str:
     """msgspec's message in a user's words. Only numbers are repeated: the rest may be secret."""
-    if name in _FORMS:
-        return f"expected {_FORMS[name]}"
-    if get_origin(_TYPES[name]) is Literal:
-        return f"choose from {', '.join(get_args(_TYPES[name]))}"
+    if option.type in _FORMS:
+        return f"expected {_FORMS[option.type]}"
+    if option.about.metavar == "DIR":
+        return "expected a path"
+    if option.choices:
+        return f"choose from {', '.join(option.choices)}"
     if number := _EXPECTED_NUMBER.match(problem):
-        kind = _UNITS.get(name, "a whole number")
-        return f"expected {kind}{number[1] or ''}, not {value!r}"
+        kind = _UNITS.get(option.about.metavar or "", "a whole number")
+        return f"expected {kind}{number[1] or ''}, not {hide_logins(repr(value))}"
     return problem.replace("`", "").replace(" | null", "").replace("Expected", "expected", 1)
 
 
@@ -127,21 +139,6 @@ def _size(value: Any) -> Any:
     return int(float(match[1]) * 1024 ** ("", "k", "m", "g").index(match[2].lower()))
 
 
-def _schema(value: Any) -> Any:
-    if not isinstance(value, str):
-        return value
-    import json
-
-    is_file = value.startswith("@")
-    try:
-        return json.loads(read_text(value[1:], "schema") if is_file else value)
-    except (ValueError, RecursionError) as error:
-        if is_file:
-            raise UsageError(f"The schema {value[1:]} is not valid JSON: {error}.") from None
-        hint = f"To name a file, write @{value}" if os.path.isfile(value) else error
-        raise UsageError(f"`extract_json` is neither JSON nor @FILE. {hint}.") from None
-
-
 def _folder(value: Any) -> str:
     if not (path := os.fspath(value)):
         raise UsageError("`job` needs a folder, and this name is empty.")
@@ -152,7 +149,8 @@ def _choice(value: str) -> str:
     return value.strip().lower()
 
 
-_READERS: dict[str, Any] = {
+# For the options that users write in a syntax of their own.
+_PARSERS: dict[str, Callable[[Any], Any]] = {
     "include": _selectors,
     "exclude": _selectors,
     "include_paths": _globs,
@@ -160,29 +158,22 @@ _READERS: dict[str, Any] = {
     "headers": _headers,
     "cookies": _cookies,
     "max_size": _size,
-    "extract_json": _schema,
-    "mode": _choice,
-    "format": _choice,
     "browser": lambda value: re.sub(r"[\s_-]", "", _choice(value)),
     "job": _folder,
     "proxy": lambda value: [checked_proxy(proxy, "The value of `proxy`") for proxy in _many(value)],
-    "proxy_file": lambda value: tuple(read_proxies(os.fspath(value))),
 }
 
 
 def _check_together(options: Options, given: Mapping[str, Any]) -> None:
-    for name in ("sync", "broker"):
-        if getattr(options, name) and not options.job:
-            raise UsageError(f"`{name}` needs `job`, the folder that keeps the crawl's state.")
-    if options.since is not None and not options.job:
-        raise UsageError("`since` needs `job`, the folder that keeps the syncs.")
-    for name in ("allow_mass_removal", "accept_replaced"):
-        if getattr(options, name) and not options.sync:
-            raise UsageError(f"`{name}` needs `sync`.")
+    for name, option in OPTIONS.items():
+        needed = option.about.needs
+        # An option with a default of its own, such as `sentences`, counts only where it is given.
+        is_set = name in given if option.default else getattr(options, name) is not option.default
+        if needed and is_set and not getattr(options, needed):
+            reason = ", the folder that keeps the crawl's state" if needed == "job" else ""
+            raise UsageError(f"`{name}` needs `{needed}`{reason}.")
     if "chunk_size" in given and options.format != "chunks" and not options.chunks:
         raise UsageError("`chunk_size` needs the chunks format.")
-    if "sentences" in given and not options.summarize:
-        raise UsageError("`sentences` needs `summarize`.")
     if options.llm.wanted:
         from noxa.llm.steps import check_options as check_llm_options
 

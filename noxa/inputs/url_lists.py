@@ -7,11 +7,14 @@ import re
 
 from noxa.core.errors import UsageError
 from noxa.inputs.files import content_lines, read_text
+from noxa.inputs.logins import escape_passwords, hide_logins, safe_to_report
 
 _SEPARATORS = "\t;,|"
 _FULL_URL = re.compile(r"[a-z][a-z0-9+.-]*://", re.I)
 _BARE_URL = re.compile(
-    r"(localhost|\d+(\.\d+){3}|([\w-]+\.)+[^\W\d_][\w-]+)(:\d+)?([/?#]\S*)?", re.I
+    r"([^\s/:@,;|]+:[^\s/]*@[\w.-]+|localhost|\d+(\.\d+){3}|([\w-]+\.)+[^\W\d_][\w-]+)"
+    r"(:\d+)?([/?#]\S*)?",
+    re.I,
 )
 # Best first: "URL" is the page's, where "Image URL" may not be.
 _HEADERS = [
@@ -24,19 +27,24 @@ _URL_IN_TEXT = re.compile(
     r"""["'<](\w+://.*?)["'>](?![\w/])|\]\((\w+://\S*)\)|(\w+://[^\s"]*[^\s",;])"""
 )
 _ENDS_LIKE_A_PATH = re.compile(r"(/\S*|\.\w{2,5})$")
+_NUMBER = re.compile(r"[+-]?\d+(\.\d+)?[a-z]?")
+_DATE = re.compile(r"\d{1,4}[/.-]\d\d?[/.-]\d{1,4}(T\S+)?")
+# As in "Paris,_Texas", ";jsessionid=1", "w_300,h_200/a" and "7,114,story.html".
+_REST_OF_URL = re.compile(r"^[_+]|[/?=&#]|%[0-9a-f]{2}|\.(s?html?|php|aspx?|pdf)$", re.I)
+_WHOLE_URL = re.compile(r"(\w+://)?[^/]*|[^?#]*(/|\.(s?html?|php|aspx?|pdf))", re.I)
 _SAMPLE_LINES = 200
 
 
 def read_urls(path: str) -> list[str]:
     """Titles above the first URL are skipped. A later line without one is kept, to be reported."""
-    text = read_text(path, "URL file")
+    text = "\n".join(map(escape_passwords, read_text(path, "URL file").splitlines()))
     try:
-        urls = _headed_column(text.splitlines()) or _listed(text)
+        urls = _headed_column(text.splitlines()) or _listed(text, path)
     except csv.Error as error:
         raise UsageError(f"The table in {path} is malformed ({error}); check its quotes.") from None
     if not urls:
         raise UsageError(f"The URL file {path} lists no URL.")
-    return urls
+    return list(map(safe_to_report, urls))
 
 
 def _headed_column(lines: list[str]) -> list[str]:
@@ -71,27 +79,66 @@ def _first_with_urls(rows: list[list[str]], columns: list[int]) -> list[str]:
     return []
 
 
-def _listed(text: str) -> list[str]:
+def _listed(text: str, path: str) -> list[str]:
     lines = [_BULLET.sub("", line) for _, line in content_lines(text) if line not in ("[", "]")]
     if len(lines) == 1:
         lines = re.split(r"[,;]\s*(?=https?://)", lines[0])
-    separator = _separator(lines[:_SAMPLE_LINES])
+    separator = _separator(lines[:_SAMPLE_LINES], path)
     urls: list[str] = []
     for line in lines:
-        found = _urls_in(_cells(line, separator) if separator else [line.rstrip(",;")])
+        cells = _cells(line, separator) if separator else [line.rstrip(",;")]
         is_title = not urls and (" " in line or "/" not in line)
-        urls += found or ([] if is_title else [line])
+        # Only the first cell is reported: a further column may hold passwords.
+        urls += _urls_in(cells) or ([] if is_title else [next(filter(None, cells), line)])
     return urls
 
 
-def _separator(sample: list[str]) -> str | None:
+def _separator(sample: list[str], path: str) -> str | None:
     """Commas and semicolons are legal in URLs, so they separate only where most lines show it."""
-    for separator in _SEPARATORS:
-        rows = [cells for line in sample if any(map(_is_url, cells := _cells(line, separator)))]
-        telling = sum(separator == "\t" or _is_table_row(cells) for cells in rows if len(cells) > 1)
+    tables = {
+        separator: {
+            line: cells for line in sample if any(map(_is_url, cells := _cells(line, separator)))
+        }
+        for separator in _SEPARATORS
+    }
+    for separator, rows in tables.items():
+        split = [cells for cells in rows.values() if len(cells) > 1]
+        telling = sum(separator == "\t" or _is_table_row(cells) for cells in split)
         if telling and 2 * telling >= len(rows):
             return separator
-    return None
+    if any(pattern.fullmatch(line) for line in sample[:1] for pattern in _HEADERS[:2]):
+        return None
+    return next((sep for sep, rows in tables.items() if _has_columns(rows, sep, path)), None)
+
+
+def _has_columns(rows: dict[str, list[str]], separator: str, path: str) -> bool:
+    """For rows like "https://host/a,Anna", which would also be valid as one URL."""
+    doubtful = {line: cells for line, cells in rows.items() if _may_be_columns(cells)}
+    if 2 * len(doubtful) <= len(rows):
+        return False
+    for line, cells in doubtful.items():
+        is_spelled_as_table = f"{separator} " in line or '"' in line or not all(cells)
+        if is_spelled_as_table or _WHOLE_URL.fullmatch(cells[0]):
+            return True
+    url, *rest = next(iter(doubtful.values()))
+    header = separator.join(["url", *["other"] * len(rest)])
+    raise UsageError(
+        f"In {path}, the '{separator}' after {hide_logins(url)} may start a column or be part of "
+        f"the URL. Add a first line: '{header}' for columns, or 'url' for whole lines."
+    )
+
+
+def _may_be_columns(cells: list[str]) -> bool:
+    url, *rest = cells
+    if not rest or not _is_url(url):
+        return False
+    if any(_REST_OF_URL.search(c) and not (_DATE.fullmatch(c) or "://" in c) for c in rest):
+        return False
+    # A list of values is of one kind, as in "@48.8,2.3,12z", "ids=1,2" and "fields=name,email".
+    values = [re.split(r"[/=@:]", url)[-1], *filter(None, rest)]
+    are_numbers = [_NUMBER.fullmatch(value) is not None for value in values]
+    is_list = all(are_numbers) or ("?" in url and not any(are_numbers))
+    return len(values) == 1 or not is_list
 
 
 def _is_table_row(cells: list[str]) -> bool:

@@ -5,9 +5,10 @@ from __future__ import annotations
 from collections.abc import Sequence
 from typing import Annotated, Any, Literal
 
+import msgspec.inspect
 from pydantic import BeforeValidator, Field
 
-from noxa.core import options
+from noxa.core.options import OPTIONS
 from noxa.core.page import as_json
 from noxa.mcp.store import MAX_ENTRIES
 
@@ -17,6 +18,23 @@ MIN_TOKENS = 100
 _Formats = Literal["markdown", "llm", "text", "html", "json"]
 _one_or_many = BeforeValidator(lambda value: [value] if isinstance(value, str) else value)
 _json_text = BeforeValidator(lambda value: value if isinstance(value, str) else as_json(value))
+
+
+def of_option(name: str) -> Any:
+    """An option's parameter type, with the help and the bounds of its declaration."""
+    option = OPTIONS[name]
+    if option.is_repeatable:
+        return Annotated[Sequence[str], _field(name), _one_or_many]
+    return Annotated[option.type, _field(name)]
+
+
+def _field(name: str) -> Any:
+    option = OPTIONS[name]
+    declared = msgspec.inspect.type_info(option.annotation)
+    low, high = getattr(declared, "ge", None), getattr(declared, "le", None)
+    # A bound that only guards against overflow would waste the agent's tokens.
+    return Field(description=option.about.help, ge=low, le=high if high and high < 2**31 else None)
+
 
 Url = Annotated[str, Field(description="An http or https URL. A bare domain means https.")]
 Urls = Annotated[
@@ -31,36 +49,20 @@ Format = Annotated[
         "(cleaned); or json (metadata, links, images and structured data too)."
     ),
 ]
-Include = Annotated[
-    Sequence[str],
-    Field(description="CSS selectors: keep only what matches, not what noxa would choose."),
-    _one_or_many,
-]
-Exclude = Annotated[Sequence[str], Field(description="CSS selectors to leave out."), _one_or_many]
-OnlyMain = Annotated[
-    bool, Field(description="Keep nothing outside <article>, <main> or role=main, if there is one.")
-]
-Browser = Annotated[options.Browser, Field(description="The browser to present as.")]
 MaxTokens = Annotated[
     int,
     Field(description="The reply's size limit. `read` gives what does not fit.", ge=MIN_TOKENS),
 ]
-Depth = Annotated[int, Field(description="How many links to follow; 0 is the start only.", ge=0)]
+Depth = Annotated[int, _field("depth")]
 MaxPages = Annotated[int, Field(description="Stop after this many pages.", ge=1, le=MAX_ENTRIES)]
 MaxUrls = Annotated[int, Field(description="Stop after this many URLs.", ge=1, le=100_000)]
-UseSitemap = Annotated[bool, Field(description="Also fetch the pages in the site's sitemap.")]
-IncludePaths = Annotated[
-    Sequence[str], Field(description="Only paths that match a glob, like /docs/*."), _one_or_many
-]
-ExcludePaths = Annotated[
-    Sequence[str], Field(description="No paths that match one of these globs."), _one_or_many
-]
-Request = Annotated[str, Field(description="What to extract, in plain words.")]
+UseSitemap = Annotated[bool, _field("sitemap")]
+Request = Annotated[str, _field("extract_prompt")]
 Schema = Annotated[
     dict[str, Any],
     Field(description="A JSON Schema that the result must match.", default_factory=dict),
 ]
-MaxSentences = Annotated[int, Field(description="The summary's length in sentences.", ge=1)]
+MaxSentences = Annotated[int, _field("sentences")]
 Snapshot = Annotated[
     str,
     Field(
@@ -70,9 +72,9 @@ Snapshot = Annotated[
     _json_text,
 ]
 WebQuery = Annotated[str, Field(description="What to search the web for.")]
-Hits = Annotated[int, Field(description="How many results to fetch.", ge=1, le=100)]
-Country = Annotated[str, Field(description="A two-letter country code for the results.")]
-Language = Annotated[str, Field(description="A two-letter language code for the results.")]
+Hits = Annotated[int, _field("num")]
+Country = Annotated[str, _field("country")]
+Language = Annotated[str, _field("lang")]
 Kept = Annotated[
     str,
     Field(description="A URL fetched in this session, or a handle like noxa:12 from a reply."),

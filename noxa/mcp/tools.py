@@ -10,9 +10,9 @@ from mcp.server.mcpserver import Context
 
 from noxa.client.client import Client
 from noxa.client.run import Run
-from noxa.core.errors import EngineError, UsageError
+from noxa.core.errors import EngineError, PageError, UsageError
+from noxa.core.options import Options
 from noxa.core.page import Page, as_json
-from noxa.extraction.diff.compare import compare, load_snapshot
 from noxa.llm.tokens import count_tokens
 from noxa.mcp import parameters as p
 from noxa.mcp import reading
@@ -22,6 +22,7 @@ from noxa.mcp.store import Store
 
 T = TypeVar("T")
 
+_DEFAULTS = Options()
 _CHUNKS = {"chunks": True, "chunk_size": 1500}
 
 
@@ -52,7 +53,7 @@ class Tools:
         context: Context,
         url: p.Url,
         *,
-        depth: p.Depth = 2,
+        depth: p.Depth = _DEFAULTS.depth,
         max_pages: p.MaxPages = 50,
         use_sitemap: p.UseSitemap = False,
         paths: Paths,
@@ -62,7 +63,7 @@ class Tools:
         """Follow a site's links from a URL, obeying robots.txt. Returns the pages, or an index
         if they do not fit; then use `find` to search them and `read` to get one."""
         options = call.content(format)
-        scope = {"depth": depth, "max_pages": max_pages, "sitemap": use_sitemap, **vars(paths)}
+        scope = {"depth": depth, "max_pages": max_pages, "sitemap": use_sitemap, **paths.options}
         run = self._client.crawl(url, browser=call.browser, **scope, **options, **_CHUNKS)
         digest = Digest(self._store, options, call.max_tokens)
         ending = await self._collect(run, digest, context, max_pages)
@@ -84,7 +85,7 @@ class Tools:
         self,
         context: Context,
         query: p.WebQuery,
-        num_results: p.Hits = 5,
+        num_results: p.Hits = _DEFAULTS.num,
         country: p.Country = "",
         lang: p.Language = "",
         format: p.Format = "markdown",
@@ -104,7 +105,7 @@ class Tools:
         self, url: p.Url, *, max_pages: p.MaxUrls = 5000, paths: Paths, call: Fetch
     ) -> list[str]:
         """List a site's URLs, one on each line, without their content."""
-        run = self._client.map(url, max_pages=max_pages, browser=call.browser, **vars(paths))
+        run = self._client.map(url, max_pages=max_pages, browser=call.browser, **paths.options)
         with run:
             urls = [entry.url async for entry in run]
         if run.named_failures and not urls:
@@ -123,7 +124,7 @@ class Tools:
         return await self._ask_model(url, call, task)
 
     async def summarize(
-        self, url: p.Url, *, max_sentences: p.MaxSentences = 3, call: Selection
+        self, url: p.Url, *, max_sentences: p.MaxSentences = _DEFAULTS.sentences, call: Selection
     ) -> list[str]:
         """Fetch a page and have a language model summarize all of it. Needs an LLM provider on
         the server."""
@@ -135,19 +136,25 @@ class Tools:
         """Fetch a page again and report, as JSON, what changed since a snapshot, or else since
         its last fetch in this session, whose selectors then apply."""
         options = call.content()
-        old: Page | None
+        old: Page | bytes | None
         if previous_snapshot.strip():
-            old = await self._call(load_snapshot, previous_snapshot, url)
+            # As bytes, it cannot be taken for the path of a file.
+            old = previous_snapshot.encode(errors="replace")
         else:
             old, options = await self._last_fetch(url, options)
-        new = await self._fetch(url, call, options)
-        changes = await self._call(compare, old, new) if old else None
-        await self._call(self._store.keep_page, new, options)
-        if changes is None:
+        if old is None:
+            await self._call(self._store.keep_page, await self._fetch(url, call, options), options)
             raise UsageError(
                 "There is nothing to compare with: no `previous_snapshot`, and no earlier fetch "
                 "with these selectors. The page is now kept, so the next `diff` will work."
             )
+        try:
+            changes, new = await self._client.compare(
+                url, old, browser=call.browser, **options, **_CHUNKS
+            )
+        except PageError as error:
+            raise _failure(error.page) from None
+        await self._call(self._store.keep_page, new, options)
         return await self._result(as_json(changes), remark(new, call.max_tokens), call)
 
     async def brand(self, url: p.Url, call: Fetch) -> list[str]:
@@ -184,7 +191,10 @@ class Tools:
         return await asyncio.wrap_future(self._thread.submit(function, *arguments))
 
     async def _fetch(self, url: str, call: Fetch, options: dict[str, Any]) -> Page:
-        return _checked(await self._client.scrape(url, browser=call.browser, **options, **_CHUNKS))
+        page = await self._client.scrape(url, browser=call.browser, **options, **_CHUNKS)
+        if not page.ok:
+            raise _failure(page)
+        return page
 
     async def _reply(self, within: Callable[[int], str], closing: str, call: Fetch) -> list[str]:
         """`closing` is a block of its own, so that JSON stays JSON."""
@@ -216,11 +226,7 @@ class Tools:
 
     async def _ask_model(self, url: str, call: Selection, task: dict[str, Any]) -> list[str]:
         options = call.content()
-        task = {"browser": call.browser, **task, **self._llm_options}
-        # Checking the options may wait for Ollama's server.
-        run = await asyncio.to_thread(self._client.batch, [url], **options, **task, **_CHUNKS)
-        with run:
-            page = _checked(await anext(run))
+        page = await self._fetch(url, call, {**options, **task, **self._llm_options})
         await self._call(self._store.keep_page, page, options)
         assert page.llm is not None
         if page.llm.error:
@@ -240,10 +246,8 @@ class Tools:
         return None, options
 
 
-def _checked(page: Page) -> Page:
-    if not page.ok:
-        raise EngineError(f"{page.outcome}: {page.error}")
-    return page
+def _failure(page: Page) -> EngineError:
+    return EngineError(f"{page.outcome}: {page.error}")
 
 
 def _why_stopped(run: Run[Any]) -> str:

@@ -1,9 +1,12 @@
 from pathlib import Path
 
+import msgspec
 import pytest
 
 import noxa
-from noxa.inputs.options import check_options
+from noxa.core.options import ContentOptions, LlmOptions, Options
+from noxa.inputs.option_files import read_option_files
+from noxa.inputs.options import check_options, make_options
 
 
 @pytest.mark.parametrize(
@@ -27,3 +30,24 @@ def test_a_wrong_option_says_what_is_expected(given, words):
 def test_a_base_url_is_a_string():
     with pytest.raises(noxa.UsageError, match="base URL"):
         noxa.extract("<p>Tea", url=Path("page.html"))
+
+
+def test_a_client_reads_the_files_of_its_defaults_once(tmp_path):
+    proxies, schema = tmp_path / "proxies.txt", tmp_path / "schema.json"
+    proxies.write_text("127.0.0.1:1\n")
+    schema.write_text('{"type": "object"}')
+    defaults = {"proxy_file": proxies, "extract_json": f"@{schema}"}
+    client, loaded = noxa.Client(**defaults), read_option_files(defaults)
+    proxies.unlink()
+    schema.unlink()
+    client.batch([]).close()
+    options = make_options("scrape", {"proxy": "127.0.0.1:2"}, loaded)
+    assert options.proxy == ("http://127.0.0.1:2", "http://127.0.0.1:1")
+    assert options.llm.extract_json == {"type": "object"}
+
+
+def test_options_keep_their_parts_on_the_way_to_the_crawler():
+    options = check_options("crawl", {"mode": "Full", "include": "p", "summarize": True})
+    received = msgspec.msgpack.decode(msgspec.msgpack.encode(options), type=Options)
+    assert received.content == ContentOptions(mode="full", include=("p",))
+    assert received.llm == LlmOptions(summarize=True)

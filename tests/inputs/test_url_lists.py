@@ -2,7 +2,9 @@ import openpyxl
 import pytest
 
 import noxa
+from noxa.core.urls import shown_url, split_user_info
 from noxa.inputs.files import read_proxies
+from noxa.inputs.logins import hide_logins
 from noxa.inputs.url_lists import read_urls
 
 A, B = "https://a.example/x?q=1,2", "https://b.example/"
@@ -72,3 +74,88 @@ def test_a_file_that_is_not_plain_text_is_refused(tmp_path, read):
     for path in tmp_path.iterdir():
         with pytest.raises(noxa.UsageError, match="not plain text"):
             read(str(path))
+
+
+def listed(tmp_path, text):
+    (tmp_path / "urls").write_text(text)
+    return read_urls(str(tmp_path / "urls"))
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        f"{B}a, Anna\n{B},Bo",
+        f"{B}a,Anna\n{B},Bo",
+        f"{B}a;Anna;12\n{B};Bo;7",
+        f"{B}a,Anna\n{B},",
+        f"{B}a,01/02/2024\n{B},03/02/2024",
+        f'{B}a,"Anna"\n{B},"Bo"',
+        f"url,other\n{B}a,Anna\n{B},Bo",
+    ],
+)
+def test_columns_without_spaces_are_read(tmp_path, text):
+    assert listed(tmp_path, text) == [f"{B}a", B]
+
+
+@pytest.mark.parametrize(
+    "text",
+    [f"{B}a,Anna", f"{B}a,Anna\n{B}b,Bo", f"{B}?p=1,Anna\n{B}?p=2,Bo", f"{B}a;200\n{B}b;404"],
+)
+def test_what_may_be_a_column_or_the_url_is_not_guessed(tmp_path, text):
+    with pytest.raises(noxa.UsageError, match=r"Add a first line: 'url[,;]other'") as error:
+        listed(tmp_path, text)
+    assert "Anna" not in str(error.value)
+    assert listed(tmp_path, f"url\n{text}") == text.split()
+
+
+@pytest.mark.parametrize(
+    "path",
+    [
+        "maps/@48.85,2.35,12z",
+        "maps/place/Paris,+France/@48.8,2.3,12z/data=!3m1",
+        "wiki/Washington,_D.C.",
+        "api?ids=1,2",
+        "api?fields=name,email",
+        "news/7,114883,123,story.html",
+        "upload/w_300,h_200/a.pdf",
+        "a;jsessionid=1",
+        "css?family=Lora|Inter",
+    ],
+)
+def test_a_list_in_which_every_url_has_a_separator(tmp_path, path):
+    assert listed(tmp_path, f"{B}{path}\n{B}en/{path}") == [B + path, f"{B}en/{path}"]
+
+
+@pytest.mark.parametrize("password", ["s3,cret", "s3 cret", "s3;cret", "s3@x/cret", "s3 # cret"])
+def test_a_password_may_hold_a_separator(tmp_path, password):
+    urls = listed(tmp_path, f"https://ann:{password}@b.example/\n")
+    assert list(map(split_user_info, urls)) == [(B, f"ann:{password}")]
+
+
+@pytest.mark.parametrize(
+    "line",
+    [
+        "https//ann:s3cret@b.example/",
+        "https;//ann:s3cret@b.example/",
+        "see ann:s3cret@b.example for more",
+        "https:// ann:s3cret@b.example/",
+        "https://ann:s3cret@",
+        "https://ann:s3cret@b.example:port/",
+        "ftp://ann:s3cret@b.example/",
+        "ann:s3cret@b.example/page",
+        "b.example:8080:ann:s3cret",
+        "no url\tann\ts3cret",
+    ],
+)
+def test_no_result_can_repeat_a_login(tmp_path, line):
+    urls = listed(tmp_path, f"{B}\tfirst\n{line}\n" if "\t" in line else f"{B}\n{line}\n")
+    assert len(urls) == 2
+    assert "s3cret" not in shown_url(urls[1])
+
+
+@pytest.mark.parametrize(
+    "url", ["http://b.example:8080/@ann", f"{B}maps/@1,2", "http://[::1]:80/@ann", f"{B}a:b@c"]
+)
+def test_an_at_sign_in_a_path_is_no_login(tmp_path, url):
+    assert listed(tmp_path, url) == [url]
+    assert hide_logins(f"{url}: failed: ask ann@b.example") == f"{url}: failed: ask ann@b.example"
