@@ -8,7 +8,12 @@ TYPE_CHECKING = False
 if TYPE_CHECKING:
     from noxa.client.process import CrawlerProcess
 
-_NEEDS_NO_CRAWLER = set("help --help -h --version -V --stdin --file explain worker".split())
+_NEEDS_NO_CRAWLER = set(
+    """help --help -h --version -V --install-completion --show-completion --stdin --file explain
+    worker""".split()
+)
+# typer's completion scripts set this.
+_COMPLETING = "_NOXA_COMPLETE"
 _EXIT_FAILED, _EXIT_USAGE, _EXIT_INTERRUPTED = 1, 2, 130
 # Imports and extraction make many objects and few cycles.
 _GC_THRESHOLD = 50_000
@@ -18,6 +23,10 @@ def main() -> None:
     try:
         exit_on_ctrl_c()
         gc.set_threshold(_GC_THRESHOLD)
+        if os.environ.get(_COMPLETING):
+            from noxa.terminal.app import answer
+
+            answer([])
         status = _run_beside_crawler(sys.argv[1:] or ["--help"])
     except KeyboardInterrupt:
         status = _EXIT_INTERRUPTED
@@ -42,7 +51,7 @@ def _run_beside_crawler(arguments: list[str]) -> int:
     use_one_math_thread()
     process = CrawlerProcess()
     try:
-        # Scrapy loads in its own process while this one reads the arguments.
+        # Scrapy loads in its own process while this one loads typer and reads the arguments.
         if _NEEDS_NO_CRAWLER.isdisjoint(argument.partition("=")[0] for argument in arguments):
             process.start()
         return _run(arguments, process)
@@ -52,14 +61,16 @@ def _run_beside_crawler(arguments: list[str]) -> int:
 
 
 def _run(arguments: list[str], process: "CrawlerProcess") -> int:
+    from noxa.client.client import Client
     from noxa.core.errors import NoxaError, UsageError
     from noxa.core.spawn import debugging
-    from noxa.terminal.arguments import parse, with_flag_names
+    from noxa.terminal.arguments import parse
     from noxa.terminal.commands import execute
     from noxa.terminal.console import say
+    from noxa.terminal.flags import with_flag_names
 
     try:
-        return execute(*parse(arguments), process)
+        return execute(*parse(arguments), Client.using(process))
     except UsageError as error:
         say(f"noxa: {with_flag_names(str(error))}")
         return _EXIT_USAGE

@@ -2,35 +2,32 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterator
-from contextlib import contextmanager, suppress
+from collections.abc import Callable
 from functools import partial
-from typing import Any
+from typing import Any, TypeVar
 
-from noxa.client.client import brand_or_raise, compare_pages, read_snapshot
-from noxa.client.process import CrawlerProcess
+from noxa.client.client import Call, Client
 from noxa.client.run import Run
+from noxa.client.snapshots import compare_pages, read_snapshot
 from noxa.core.errors import NoxaError, UsageError
 from noxa.core.limits import MAX_BODY_BYTES, too_large
-from noxa.core.messages import make_request
-from noxa.core.options import COMMAND_OPTIONS, NETWORK_OPTIONS, Command, Options
-from noxa.core.page import MapEntry, Page
+from noxa.core.options import COMMAND_OPTIONS, Command, Options
+from noxa.core.page import Page
 from noxa.core.source import Source
 from noxa.inputs.options import check_options
 from noxa.terminal import reports
-from noxa.terminal.console import Console, say
+from noxa.terminal.console import say
 from noxa.terminal.local_input import LocalInput, display_name, is_path, is_web_address, unreadable
 from noxa.terminal.output import OutputFlags, Writer
-from noxa.terminal.stopping import Interrupted, Interrupts, when_reader_leaves
+from noxa.terminal.stopping import Interrupted, Interrupts
+from noxa.terminal.streaming import Streaming
 
-_PIPE_CLOSED = "the output was closed"
+T = TypeVar("T")
 
 
-def execute(
-    command: str, targets: list[str], flags: dict[str, Any], process: CrawlerProcess
-) -> int:
+def execute(command: str, targets: list[str], flags: dict[str, Any], client: Client) -> int:
     interrupts = Interrupts()
-    invocation = _Invocation(targets, flags, process, interrupts)
+    invocation = _Invocation(targets, flags, client, interrupts)
     try:
         status: int = getattr(invocation, command)()
     except Interrupted as interrupt:
@@ -50,12 +47,12 @@ class _Invocation:
         self,
         targets: list[str],
         flags: dict[str, Any],
-        process: CrawlerProcess,
+        client: Client,
         interrupts: Interrupts,
     ) -> None:
         self._targets = targets
         self._flags = flags
-        self._process = process
+        self._client = client
         self._output = OutputFlags.take_from(flags)
         self._interrupts = interrupts
 
@@ -66,8 +63,6 @@ class _Invocation:
         return self._pages("scrape", self._urls(), is_many=is_many)
 
     def crawl(self) -> int:
-        if self._flags.get("sync") and self._output.format == "chunks" and self._output.output_dir:
-            raise UsageError("A sync's chunks are a list of changes: write them with `output`.")
         return self._pages("crawl", self._urls(), is_many=True)
 
     def search(self) -> int:
@@ -75,12 +70,10 @@ class _Invocation:
 
     def map(self) -> int:
         self._output.check_is_report("map")
-        run = self._start("map", [self._one_url("map")])
-
-        def write(writer: Writer, console: Console, entry: MapEntry) -> None:
-            writer.entries([entry, *run.arrived()])
-
-        self._stream(run, write, unit="URLs", is_many=True)
+        run = self._client.run("map", [self._one_url("map")], self._options("map"))
+        writer = self._writer(is_many=True, lines=True)
+        streaming = self._streaming(run, writer, unit="URLs", is_many=True)
+        streaming.write_all(lambda entry: writer.entries([entry, *run.arrived()]))
         return int(bool(run.named_failures))
 
     def diff(self) -> int:
@@ -93,11 +86,10 @@ class _Invocation:
             old = read_snapshot(snapshot, local.base_url)
             # Otherwise every relative link would count as changed.
             local.base_url = local.base_url or old.metadata.url
-            new = local.page(self._one_path(local), self._options("extract"))
+            diff = compare_pages(old, local.page(self._one_path(local), self._local_options())).diff
         else:
             url = self._one_url("diff")
-            old, new = read_snapshot(snapshot, url), self._only_result("diff", url)
-        diff = compare_pages(old, new)
+            diff = _result(self._client.diff_call(url, snapshot, self._options("diff"))).diff
         return self._report(diff, partial(reports.diff_report, diff))
 
     def brand(self) -> int:
@@ -106,7 +98,8 @@ class _Invocation:
             from noxa.extraction.brand.analyse import analyse
 
             return self._report(analyse(self._local_source(local), []))
-        return self._report(brand_or_raise(self._only_result("brand", self._one_url("brand"))))
+        call = self._client.brand_call(self._one_url("brand"), self._options("brand"))
+        return self._report(_result(call))
 
     def explain(self) -> int:
         from noxa.extraction.html.survey import explain_page
@@ -127,19 +120,21 @@ class _Invocation:
         from noxa.terminal.worker import serve
 
         broker = self._flags.pop("broker")
-        return serve(broker, self._options("scrape").workers, self._process, self._output.quiet)
+        workers = check_options("scrape", self._flags).workers
+        return serve(broker, workers, self._client.process, self._output.quiet)
 
-    def _options(self, command: Command) -> Options:
-        flags = dict(self._flags)
-        if command == "extract":
-            for name in flags.keys() & set(NETWORK_OPTIONS) - {"max_size"}:
-                raise UsageError(f"`{name}` does not go with a local page, which is not fetched.")
-        if "format" in COMMAND_OPTIONS[command]:
-            flags["format"] = self._output.format
-        options = check_options(command, flags)
-        if options.format == "chunks" and options.llm.wanted:
+    def _options(self, command: Command) -> dict[str, Any]:
+        """The flags that are left, as the client takes them."""
+        asks_model = self._flags.keys() & {"summarize", "extract_prompt", "extract_json"}
+        if self._output.format == "chunks" and asks_model:
             raise UsageError("Chunks have no place for an LLM's answer; use the json format.")
-        return options
+        takes_format = "format" in COMMAND_OPTIONS[command]
+        return self._flags | ({"format": self._output.format} if takes_format else {})
+
+    def _local_options(self) -> Options:
+        for name in sorted(self._flags.keys() - set(COMMAND_OPTIONS["extract"])):
+            raise UsageError(f"`{name}` does not go with a local page, which is not fetched.")
+        return check_options("extract", self._options("extract"))
 
     def _urls(self) -> list[str]:
         urls = list(self._targets)
@@ -175,21 +170,13 @@ class _Invocation:
             raise NoxaError(f"{display_name(path)}: {too_large(MAX_BODY_BYTES)}")
         return source
 
-    def _start(self, command: Command, targets: list[str]) -> Run[Any]:
-        return Run(self._process, make_request(command, targets, self._options(command)))
-
-    def _only_result(self, command: Command, url: str) -> Any:
-        with self._start(command, [url]) as run:
-            run.on_notice = say
-            return next(run)
-
     def _report(self, value: Any, text: Callable[[bool], str] | None = None) -> int:
         with self._writer(is_many=False) as writer, self._interrupts:
             writer.report(value, text)
         return 0
 
     def _scrape_local(self, local: LocalInput) -> int:
-        options, is_many, status = self._options("extract"), len(local.paths) > 1, 0
+        options, is_many, status = self._local_options(), len(local.paths) > 1, 0
         with self._writer(is_many=is_many) as writer:
             for path in local.paths:
                 page, name = local.page(path, options), display_name(path)
@@ -201,63 +188,37 @@ class _Invocation:
         return status
 
     def _pages(self, command: Command, targets: list[str], *, is_many: bool) -> int:
-        run = self._start(command, targets)
+        run = self._client.run(command, targets, self._options(command))
+        writer = self._writer(is_many=is_many)
+        streaming = self._streaming(run, writer, unit="pages", is_many=is_many)
         llm_failed = False
 
-        def write(writer: Writer, console: Console, page: Page) -> None:
+        def write(page: Page) -> None:
             nonlocal llm_failed
-            failed = _tell_problems(page, page.url or "", console.say)
+            failed = _tell_problems(page, page.url or "", streaming.console.say)
             llm_failed |= failed and page.ok and page.depth == 0
             # A crawl may come to one page by several URLs, but always ends at the same one.
             landed = page.metadata.url if command == "crawl" and (page.ok or page.change) else None
             writer.page(page, landed or page.url or "")
 
-        self._stream(run, write, unit="pages", is_many=is_many)
-        return int(bool(run.named_failures) or llm_failed)
+        streaming.write_all(write)
+        if streaming.has_lost_reader and "sync" in self._flags:
+            say("The output was not read to its end, so the next sync gives these changes again.")
+            return 1
+        refused_removals = run.sync.refused_removals if run.sync else 0
+        return int(bool(run.named_failures or llm_failed or refused_removals))
 
-    def _stream(
-        self,
-        run: Run[Any],
-        write: Callable[[Writer, Console, Any], None],
-        *,
-        unit: str,
-        is_many: bool,
-    ) -> None:
+    def _writer(self, *, is_many: bool, lines: bool = False) -> Writer:
+        return Writer(self._output, self._interrupts, is_many=is_many, lines=lines)
+
+    def _streaming(self, run: Run[Any], writer: Writer, *, unit: str, is_many: bool) -> Streaming:
         is_told = is_many and not self._output.quiet
-        console = Console(run.progress, unit=unit, live=is_told)
-        run.on_notice = console.say
-        reason = None
-        try:
-            with run, console, self._writer(is_many=is_many, lines=unit == "URLs") as writer:
-                if not self._output.output_dir:
-                    when_reader_leaves(writer.stream.descriptor, partial(run.close, _PIPE_CLOSED))
-                for result in run:
-                    with self._interrupts, console.cleared():
-                        write(writer, console, result)
-                writer.has_failed = bool(run.named_failures)
-            reason = run.stop_reason
-        except Interrupted:
-            reason = "interrupted"
-            raise
-        except BrokenPipeError:
-            reason = _PIPE_CLOSED
-        finally:
-            if is_told and reason:
-                console.summarise(reason)
+        return Streaming(run, writer, self._interrupts, unit=unit, is_told=is_told)
 
-    @contextmanager
-    def _writer(self, *, is_many: bool, lines: bool = False) -> Iterator[Writer]:
-        writer = Writer(self._output, is_many=is_many, lines=lines)
-        is_complete = False
-        try:
-            yield writer
-            is_complete = is_many and not (writer.has_failed and self._output.output)
-        except Interrupted:
-            is_complete = is_many and not self._output.output
-            raise
-        finally:
-            with suppress(BrokenPipeError), self._interrupts:
-                writer.stream.close(is_complete=is_complete)
+
+def _result(call: Call[T]) -> T:
+    call.run.on_notice = say
+    return call.result()
 
 
 def _tell_problems(page: Page, name: str, tell: Callable[[str], None]) -> bool:

@@ -1,4 +1,4 @@
-"""Standard error: failures, notices, the live progress line and the closing summary."""
+"""Standard error: failures, notices, live progress and the closing summary."""
 
 from __future__ import annotations
 
@@ -7,80 +7,85 @@ import sys
 import threading
 import time
 from collections.abc import Iterator
-from contextlib import AbstractContextManager, contextmanager, nullcontext, suppress
-from typing import Self
+from contextlib import contextmanager, suppress
+from typing import TYPE_CHECKING, Any, Self
 
-from noxa.client.run import Progress
 from noxa.core.text import one_line
+from noxa.inputs.logins import hide_logins
+from noxa.terminal.flags import with_flag_names
+
+if TYPE_CHECKING:
+    from noxa.client.run import Run
+    from noxa.terminal.progress_bar import ProgressBar
 
 _REFRESH_SECONDS = 0.1
-_ERASE_LINE = "\r\x1b[K"
 
 
 def say(message: str) -> None:
-    """One line, with nothing in it that a terminal would obey."""
+    """One line, with no login in it, and nothing that a terminal would obey."""
     with suppress(OSError):
-        print(one_line(message), file=sys.stderr, flush=True)
+        print(hide_logins(one_line(message)), file=sys.stderr, flush=True)
 
 
 class Console:
-    def __init__(self, progress: Progress, *, unit: str, live: bool) -> None:
-        self._progress = progress
+    """Shows one run. Only counts go through rich, so no page's text can be read as its markup."""
+
+    def __init__(self, run: Run[Any], *, unit: str, live: bool) -> None:
+        self._run = run
         self._unit = unit
         self._is_live = live and sys.stderr.isatty() and os.environ.get("TERM") != "dumb"
         self._started = time.monotonic()
         self._lock = threading.RLock()
         self._stopped = threading.Event()
-        self._is_drawn = False
+        self._bar: ProgressBar | None = None
 
     def __enter__(self) -> Self:
         if self._is_live:
-            threading.Thread(target=self._keep_drawing, daemon=True).start()
+            from noxa.terminal.progress_bar import ProgressBar
+
+            self._bar = ProgressBar(self._run.progress, self._unit)
+            threading.Thread(target=self._keep_drawing, args=[self._bar], daemon=True).start()
         return self
 
     def __exit__(self, *exception: object) -> None:
         with self.cleared():
             self._stopped.set()
 
-    def cleared(self) -> AbstractContextManager[None]:
-        """Keeps the progress line out of the way of other output."""
-        return self._erased() if self._is_live else nullcontext()
-
     @contextmanager
-    def _erased(self) -> Iterator[None]:
+    def cleared(self) -> Iterator[None]:
+        """Keeps the progress bar out of the way of other output."""
         with self._lock:
-            if self._is_drawn:
-                self._is_drawn = False
-                _write(_ERASE_LINE)
+            if self._bar:
+                self._bar.erase()
             yield
 
     def say(self, message: str) -> None:
         with self.cleared():
             say(message)
 
+    def notice(self, text: str) -> None:
+        self.say(with_flag_names(text))
+
     def summarise(self, reason: str) -> None:
-        progress, seconds = self._progress, time.monotonic() - self._started
-        unit = self._unit.removesuffix("s") if progress.done == 1 else self._unit
-        counts = [f"{progress.done:,} {unit} in {seconds:.1f} s"]
+        progress, seconds = self._run.progress, time.monotonic() - self._started
+        counts = [f"{_counted(progress.done, self._unit)} in {seconds:.1f} s"]
         counts += [f"{progress.unchanged:,} unchanged"] if progress.unchanged else []
         counts += [f"{progress.failed:,} failed"] if progress.failed else []
+        if progress.llm_failed:
+            counts.append(f"{_counted(progress.llm_failed, 'LLM steps')} failed")
         self.say(f"{', '.join(counts)}. Stopped: {reason}.")
-
-    def _keep_drawing(self) -> None:
-        while not self._stopped.wait(_REFRESH_SECONDS):
-            progress = self._progress
-            rate = progress.done / (time.monotonic() - self._started)
-            line = (
-                f"{progress.done:,} done, {progress.queued:,} queued, {progress.failed:,} failed, "
-                f"{rate:,.1f} {self._unit}/s"
+        if sync := self._run.sync:
+            self.say(
+                f"Sync {sync.number}: {sync.added:,} added, {sync.changed:,} changed, "
+                f"{sync.removed:,} removed, {sync.kept:,} kept."
             )
+
+    def _keep_drawing(self, bar: ProgressBar) -> None:
+        while not self._stopped.wait(_REFRESH_SECONDS):
             with self._lock:
                 if not self._stopped.is_set():
-                    self._is_drawn = True
-                    _write(_ERASE_LINE + line)
+                    bar.draw()
 
 
-def _write(text: str) -> None:
-    with suppress(OSError):
-        sys.stderr.write(text)
-        sys.stderr.flush()
+def _counted(count: int, plural: str) -> str:
+    return f"{count:,} {plural.removesuffix('s') if count == 1 else plural}"

@@ -7,7 +7,7 @@ from typing import Any
 import msgspec
 
 from noxa.core.page import Page
-from noxa.core.text import one_line
+from noxa.terminal import separators
 
 JSON_FORMATS = ("json", "jsonl")
 
@@ -28,30 +28,31 @@ def page_text(page: Page, format: str, *, front_matter: bool, labelled: bool) ->
     body = _body(page, format)
     if not body and page.change != "removed":
         return None
+    has_llm_header = format == "llm" and bool(body) and not _has_answer(page)
+    if labelled and has_llm_header:
+        body = separators.with_llm_header(page, body)
+    elif labelled:
+        body = separators.escaped(body, format, front_matter=front_matter)
     if front_matter and body:
         from noxa.extraction.render.front_matter import front_matter as write_front_matter
 
         body = write_front_matter(page) + body
     names_itself = front_matter or (format == "llm" and not page.llm)
     if labelled and (page.change or not names_itself):
-        body = f"{_label(page, format)}\n\n{body}".rstrip("\n")
+        body = f"{separators.label(page, format)}\n\n{body}".rstrip("\n")
     return body.encode()
 
 
+def _has_answer(page: Page) -> bool:
+    return page.llm is not None and not page.llm.error
+
+
 def _body(page: Page, format: str) -> str:
-    if page.llm and not page.llm.error:
+    if page.llm and _has_answer(page):
         return page.llm.summary or to_json(page.llm.data, pretty=True).decode()
     content = page.content
     renderings = {"text": content.plain_text, "html": content.html, "llm": content.llm_text}
     return renderings.get(format, content.markdown) or ""
-
-
-def _label(page: Page, format: str) -> str:
-    url = one_line(page.metadata.url or page.url or "")
-    if format == "text":
-        return f"==> {page.change}: {url} <==" if page.change else f"==> {url} <=="
-    # Nothing in the URL may end the comment.
-    return f"<!-- {page.change or 'source'}: {url.replace('<', '&lt;').replace('>', '&gt;')} -->"
 
 
 def _chunk_records(page: Page) -> list[Any]:

@@ -7,6 +7,7 @@ import re
 import signal
 import sys
 from dataclasses import dataclass
+from functools import cache
 from typing import Any, NoReturn
 
 from noxa.core import limits
@@ -14,8 +15,11 @@ from noxa.core.errors import UsageError
 from noxa.core.options import Options
 from noxa.core.page import Page
 from noxa.core.source import Source
+from noxa.terminal.console import say
 
 _STDIN = "-"
+# Each file has an LLM step of its own, and all would name the same provider.
+_say_once = cache(say)
 
 
 class _OutOfTime(BaseException):
@@ -71,7 +75,7 @@ class LocalInput:
             return Page.without_content(self.base_url, "failed", reason)
         finally:
             signal.setitimer(signal.ITIMER_REAL, 0)
-        return with_llm_result(page, options)
+        return with_llm_result(page, options, _say_once)
 
 
 def is_web_address(typed: str) -> bool:

@@ -3,13 +3,17 @@
 from __future__ import annotations
 
 from collections.abc import Callable
+from contextlib import suppress
 from dataclasses import dataclass, fields
-from typing import Any
+from typing import Any, Self
 
 from noxa.core.errors import UsageError
 from noxa.core.page import MapEntry, Page
-from noxa.terminal.destinations import Folder, Stream
+from noxa.terminal.console import say
+from noxa.terminal.folder import Folder
 from noxa.terminal.formats import JSON_FORMATS, page_text, to_json
+from noxa.terminal.stopping import Interrupted, Interrupts
+from noxa.terminal.stream import Stream
 
 
 @dataclass(slots=True)
@@ -20,6 +24,9 @@ class OutputFlags:
     output_dir: str | None = None
     quiet: bool = False
     verbose: bool = False
+    # Not flags of their own: whether the results are a job's, and whether they are its changes.
+    is_job: bool = False
+    is_changes: bool = False
 
     @classmethod
     def take_from(cls, flags: dict[str, Any]) -> OutputFlags:
@@ -28,6 +35,8 @@ class OutputFlags:
         suffix = given.get("output", "").lower().rpartition(".")[2]
         implied = suffix if suffix in JSON_FORMATS else "markdown"
         output = cls(**given | {"format": given.get("format", implied).strip().lower()})
+        output.is_job = "job" in flags
+        output.is_changes = "sync" in flags or "since" in flags
         output._check()
         return output
 
@@ -36,6 +45,8 @@ class OutputFlags:
             raise UsageError("Give `output` or `output_dir`, not both.")
         if self.quiet and self.verbose:
             raise UsageError("Give `quiet` or `verbose`, not both.")
+        if self.is_changes and self.format == "chunks" and self.output_dir:
+            raise UsageError("A sync's chunks are a list of changes: write them with `output`.")
         if self.metadata and self.format not in ("markdown", "text", *JSON_FORMATS):
             raise UsageError("`metadata` goes with the markdown and text formats.")
 
@@ -45,12 +56,19 @@ class OutputFlags:
 
 
 class Writer:
-    def __init__(self, flags: OutputFlags, *, is_many: bool, lines: bool = False) -> None:
+    """Use it in a `with` block, whose end closes the output in a way that fits how it ended."""
+
+    def __init__(
+        self, flags: OutputFlags, interrupts: Interrupts, *, is_many: bool, lines: bool = False
+    ) -> None:
+        self.flags = flags
         # A run that failed with nothing to write leaves an existing file alone.
         self.has_failed = False
-        self._flags = flags
+        self._interrupts = interrupts
         self._is_many = is_many
-        self._folder = Folder(flags.output_dir, flags.format) if flags.output_dir else None
+        self._folder = None
+        if flags.output_dir:
+            self._folder = Folder(flags.output_dir, flags.format, tracks_changes=flags.is_job)
         is_line_format = lines or flags.format in ("jsonl", "chunks")
         self.stream = Stream(
             flags.output,
@@ -58,20 +76,45 @@ class Writer:
             gap=b"" if is_line_format else b"\n",
         )
 
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, kind: type[BaseException] | None, *details: object) -> None:
+        if kind is None:
+            is_complete = self.flags.is_changes or not (self.has_failed and self.flags.output)
+        else:
+            is_complete = kind is Interrupted and not self.flags.output
+        with self._interrupts:
+            with suppress(BrokenPipeError):
+                self.stream.finish(is_complete=self._is_many and is_complete)
+            self.stream.close()
+        if self.stream.held_back:
+            say(f"{self.flags.output} is left as it was, since no page is ok.")
+
+    def finish_results(self) -> None:
+        """Even a sync without changes replaces the last one's, or they would be applied again."""
+        self.stream.finish(is_complete=self.flags.is_changes)
+
+    def wait_until_taken(self, notify: Callable[[str], None]) -> None:
+        if self._folder:
+            self._folder.flush()
+        elif self.stream.has_begun:
+            self.stream.wait_until_taken(notify)
+
     def page(self, page: Page, name: str) -> None:
         """`name` is the URL or path that the page's file is named after."""
-        flags, folder = self._flags, self._folder
+        flags, folder = self.flags, self._folder
         labelled = self._is_many and not folder
         record = page_text(page, flags.format, front_matter=flags.metadata, labelled=labelled)
         if folder and page.change == "removed":
             folder.remove(name)
         elif folder and record:
-            folder.write(name, record)
+            folder.write(page, name, record)
         elif record:
-            self.stream.write(record)
+            self.stream.write(record, is_failure=not page.ok and not flags.is_changes)
 
     def entries(self, entries: list[MapEntry]) -> None:
-        format = self._flags.format
+        format = self.flags.format
         if format in JSON_FORMATS:
             separator = b",\n" if format == "json" else b"\n"
             self.stream.write(separator.join(to_json(entry, pretty=False) for entry in entries))
@@ -80,7 +123,7 @@ class Writer:
 
     def report(self, value: Any, text: Callable[[bool], str] | None = None) -> None:
         """`value` as JSON, or what `text` makes of it, in colour or not, for a reader."""
-        if text is None or self._flags.format in JSON_FORMATS:
-            self.stream.write(to_json(value, pretty=self._flags.format != "jsonl"))
+        if text is None or self.flags.format in JSON_FORMATS:
+            self.stream.write(to_json(value, pretty=self.flags.format != "jsonl"))
         else:
             self.stream.write_styled(text)

@@ -8,8 +8,8 @@ from contextlib import suppress
 
 import pytest
 
-from noxa.terminal.destinations import file_name
-from tests.processes import descendants, is_alive, json_lines, run_noxa, start_noxa
+from noxa.terminal.folder import file_name
+from tests.processes import BIN, descendants, is_alive, json_lines, run_noxa, start_noxa
 from tests.servers import html, reply, stall, wait_until
 
 PAGE = html('Hello <b>world</b>, see <a href="/more">more</a>.', title="Café")
@@ -47,7 +47,7 @@ def test_a_url_a_file_and_stdin_give_the_same(site, page_file):
     [
         (["-f", "text"], "Café\n\nHello world, see more.\n"),
         (["-f", "JSON"], '{\n  "url": null,\n  "outcome": "ok"'),
-        (["-f", "jsonl"], '{"url":null'),
+        (["-f=jsonl"], '{"url":null'),
         (["-f", "html"], "<h1>Café</h1>"),
         (["-f", "llm"], "> Title: Café"),
         (["-f", "chunks"], '{"id":'),
@@ -114,6 +114,11 @@ def test_a_missing_file_is_a_failed_page(tmp_path):
         ("crawl URL —depth 3 -p URL", "Did you mean --depth?"),
         ("URL --json", "Did you mean -f json?"),
         ("crawl URL --depth", "--depth needs a value"),
+        ("crawl URL --job --sync", "--job needs a value"),
+        ("crawl URL --sitemap=no", "--sitemap takes no value"),
+        ("crawl URL -depth 3", "no option -depth. Did you mean --depth?"),
+        ("crawl URL --since 0", "--since needs --job"),
+        ("crawl URL --job j --since 1 -f chunks --output-dir d", "list of changes"),
         ("crawl URL --max-pages 1,000", "expected a whole number, not '1,000'"),
         ("URL --delay 1s", "a number of milliseconds, not '1s'"),
         ("crawl URL --job=", "--job needs a value"),
@@ -142,7 +147,7 @@ def test_the_shell_may_expand_the_name_of_a_file(page_file):
 @pytest.mark.parametrize(
     ("arguments", "shown", "absent"),
     [
-        ("help", "noxa crawl URL", "usage: noxa crawl"),
+        ("help", "noxa crawl URL", "Usage: noxa crawl"),
         ("help map", "text, json or jsonl", "markdown"),
         ("--crawl -h", "--depth", "--stdin"),
         ("worker --help", "take work from", "--depth"),
@@ -153,9 +158,69 @@ def test_help_is_about_its_command(arguments, shown, absent):
     assert (result.returncode, shown in result.stdout, absent in result.stdout) == (0, True, False)
 
 
+def test_flags_may_stand_before_the_command(site):
+    site.add_tree(8)
+    result = run_noxa("-f", "jsonl", "--depth", 1, "crawl", "-q", site.url())
+    assert (len(json_lines(result.stdout)), result.stderr) == (6, "")
+
+
+@pytest.mark.parametrize(
+    ("line", "offered"),
+    [
+        ("noxa cr", ["crawl"]),
+        ("noxa map example.com --max", ["--max-pages", "--max-size"]),
+        ("noxa brand --max", ["--max-size"]),
+        ("noxa -q crawl example.com -f js", ["json", "jsonl"]),
+        ("noxa example.com --mode a", ["auto", "article"]),
+    ],
+)
+def test_bash_completes(line, offered):
+    script = f"""
+eval "$(noxa --show-completion)"
+COMP_WORDS=({line}) COMP_CWORD={line.count(" ")}
+_noxa_completion noxa
+echo "${{COMPREPLY[@]}}"
+"""
+    environment = os.environ | {"PATH": f"{BIN}{os.pathsep}{os.environ['PATH']}"}
+    result = subprocess.run(["bash", "-c", script], env=environment, capture_output=True, text=True)
+    assert (result.stdout.split(), result.stderr) == (offered, "")
+
+
+def test_a_local_page_loads_neither_rich_nor_pydantic(page_file):
+    result = run_noxa("--file", page_file, "-f", "text", env={"PYTHONPROFILEIMPORTTIME": "1"})
+    loaded = {line.rpartition("|")[2].strip() for line in result.stderr.splitlines()}
+    assert loaded & {"typer", "rich", "pydantic", "scrapy"} == {"typer"}
+
+
+@pytest.mark.parametrize(
+    "arguments",
+    [
+        "--urls-file http://ann:s3cret@HOST/list",
+        "crawl HOST --depth http://ann:s3cret@HOST/",
+        "HOST -o /dev/null/http://ann:s3cret@HOST",
+        "HOST -xhttp://ann:s3cret@HOST",
+        "diff HOST ftp://ann:s3cret@HOST/a.json",
+        "diff http://ann:s3cret@HOST/ two.json",
+        "--file ann:s3cret@HOST",
+    ],
+)
+def test_an_error_repeats_no_login(site, tmp_path, arguments):
+    (tmp_path / "two.json").write_text('{"content": {"markdown": ""}}\n' * 2)
+    result = run_noxa(*arguments.replace("HOST", f"127.0.0.1:{site.port}").split(), cwd=tmp_path)
+    assert result.returncode
+    assert "***" in result.stderr or "None of the" in result.stderr
+    assert "s3cret" not in result.stdout + result.stderr
+
+
 @pytest.mark.parametrize(
     ("program", "module"),
-    [("cli", "subprocess"), ("cli", "msgspec"), ("cli", "lxml"), ("mcp_server", "mcp")],
+    [
+        ("cli", "subprocess"),
+        ("cli", "msgspec"),
+        ("cli", "typer"),
+        ("cli", "lxml"),
+        ("mcp_server", "mcp"),
+    ],
 )
 def test_ctrl_c_during_an_import_is_quiet(page_file, program, module):
     script = f"""
@@ -227,7 +292,7 @@ def test_map_diff_brand_and_explain(site, page_file, tmp_path):
 
 def test_a_terminal_shows_progress_and_obeys_no_page(site):
     site.add_tree(3, wait=0.5)
-    site["/2"] = reply("Plain \x1b]0;title\x07 text.", content_type="text/plain", wait=0.5)
+    site["/2"] = reply("Plain [/b] \x1b]0;title\x07 text.", content_type="text/plain", wait=0.5)
     ours, theirs = pty.openpty()
     process = start_noxa("crawl", site.url(), stdout=theirs, stderr=theirs, env={"TERM": "xterm"})
     os.close(theirs)
@@ -240,6 +305,7 @@ def test_a_terminal_shows_progress_and_obeys_no_page(site):
     assert b"1 done, 2 queued, 0 failed" in shown
     assert b"pages/s" in shown
     assert b"Plain" in shown
+    assert b"/b" in shown
     assert b"\x1b]" not in shown
 
 
