@@ -37,7 +37,8 @@ _SAMPLE_LINES = 200
 
 def read_urls(path: str) -> list[str]:
     """Titles above the first URL are skipped. A later line without one is kept, to be reported."""
-    text = "\n".join(map(escape_passwords, read_text(path, "URL file").splitlines()))
+    lines = read_text(path, "URL file").splitlines()
+    text = "\n".join(escape_passwords(line) for line in lines if not line.startswith("```"))
     try:
         urls = _headed_column(text.splitlines()) or _listed(text, path)
     except csv.Error as error:
@@ -132,7 +133,7 @@ def _may_be_columns(cells: list[str]) -> bool:
     url, *rest = cells
     if not rest or not _is_url(url):
         return False
-    if any(_REST_OF_URL.search(c) and not (_DATE.fullmatch(c) or "://" in c) for c in rest):
+    if any(_REST_OF_URL.search(c) and not (_DATE.fullmatch(c) or _FULL_URL.match(c)) for c in rest):
         return False
     # A list of values is of one kind, as in "@48.8,2.3,12z", "ids=1,2" and "fields=name,email".
     values = [re.split(r"[/=@:]", url)[-1], *filter(None, rest)]

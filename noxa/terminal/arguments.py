@@ -22,6 +22,7 @@ from noxa.terminal.flags import (
 
 # Word processors and blogs turn "--" into these.
 _LONG_DASHES = "–—−"
+_LONG_FLAG = re.compile(r"--[a-z][\w-]*(=|$)")
 # Words that are taken for commands, and what noxa has in their place.
 _MEANT = {
     **{word: f"--{word}" for word in ("summarize", "sync", "version")},
@@ -96,7 +97,7 @@ def _check_has_value(name: str, value: str | list[str] | bool) -> None:
         raise UsageError(f"`{name}` needs a value, and this one is empty.")
     for text in value if isinstance(value, list) else [value]:
         # typer takes the next word for the value, even if that is a flag.
-        if isinstance(text, str) and text.partition("=")[0] in BY_SPELLING:
+        if isinstance(text, str) and (text in BY_SPELLING or _LONG_FLAG.match(text)):
             raise UsageError(f"`{name}` needs a value.")
 
 

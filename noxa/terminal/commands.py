@@ -16,7 +16,7 @@ from noxa.core.page import Page
 from noxa.core.source import Source
 from noxa.inputs.options import check_options
 from noxa.terminal import reports
-from noxa.terminal.console import say
+from noxa.terminal.console import notice, say
 from noxa.terminal.local_input import LocalInput, display_name, is_path, is_web_address, unreadable
 from noxa.terminal.output import OutputFlags, Writer
 from noxa.terminal.stopping import Interrupted, Interrupts
@@ -217,7 +217,7 @@ class _Invocation:
 
 
 def _result(call: Call[T]) -> T:
-    call.run.on_notice = say
+    call.run.on_notice = notice
     return call.result()
 
 

@@ -27,6 +27,10 @@ def say(message: str) -> None:
         print(hide_logins(one_line(message)), file=sys.stderr, flush=True)
 
 
+def notice(text: str) -> None:
+    say(with_flag_names(text))
+
+
 class Console:
     """Shows one run. Only counts go through rich, so no page's text can be read as its markup."""
 
@@ -64,7 +68,8 @@ class Console:
             say(message)
 
     def notice(self, text: str) -> None:
-        self.say(with_flag_names(text))
+        with self.cleared():
+            notice(text)
 
     def summarise(self, reason: str) -> None:
         progress, seconds = self._run.progress, time.monotonic() - self._started

@@ -15,11 +15,11 @@ from noxa.core.errors import UsageError
 from noxa.core.options import Options
 from noxa.core.page import Page
 from noxa.core.source import Source
-from noxa.terminal.console import say
+from noxa.terminal.console import notice
 
 _STDIN = "-"
 # Each file has an LLM step of its own, and all would name the same provider.
-_say_once = cache(say)
+_notice_once = cache(notice)
 
 
 class _OutOfTime(BaseException):
@@ -75,7 +75,7 @@ class LocalInput:
             return Page.without_content(self.base_url, "failed", reason)
         finally:
             signal.setitimer(signal.ITIMER_REAL, 0)
-        return with_llm_result(page, options, _say_once)
+        return with_llm_result(page, options, _notice_once)
 
 
 def is_web_address(typed: str) -> bool:

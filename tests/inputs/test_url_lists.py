@@ -25,6 +25,7 @@ A, B = "https://a.example/x?q=1,2", "https://b.example/"
         f"My list\n\n- {A}\n2. <{B}>\n".encode(),
         f"{A} {B}\n".encode(),
         f"{A},{B}\n".encode(),
+        f"```text\n{A}\n{B}\n```\n".encode(),
         f'title,Image URL,URL\n#1 tip,{B}x.png,"{A}"\n"Issue # 5\nagain",,{B}\n'.encode(),
         f'"{A}\n{B}\n'.encode(),
         f"* [First]({A})\n{B} The second page\n".encode(),
