@@ -61,6 +61,8 @@ class Run(Generic[T]):
         self.sync: SyncSummary | None = None
         self._connection = Connection(process, request, host)
         self._results: deque[Any] = deque()
+        # Pages of a sync that are counted as done, and may yet come as changes.
+        self._pending = 0
         self._reader_lock = threading.Lock()
         self._task_locks: dict[asyncio.AbstractEventLoop, asyncio.Lock] = {}
 
@@ -148,13 +150,17 @@ class Run(Generic[T]):
     def _handle(self, event: Event) -> None:
         match event:
             case messages.Result(page, queued):
-                self._count(queued, failed=not page.ok and page.change is None)
+                if page.change and self._pending:
+                    self._pending -= 1
+                else:
+                    self._count(queued, failed=not page.ok and page.change is None)
                 if page.llm and page.llm.error and page.change != "removed":
                     self.progress.llm_failed += 1
                 self._results.append(page)
-            case messages.Skipped(queued, failure):
+            case messages.Skipped(queued, failure, is_pending):
                 self._count(queued, failed=failure is not None)
-                self.progress.unchanged += failure is None
+                self.progress.unchanged += failure is None and not is_pending
+                self._pending += is_pending
                 if failure:
                     self._note(failure)
             case messages.Mapped(entries):

@@ -113,6 +113,11 @@ class RunContext:
             self._limiters.add(limiter)
         return limiter
 
+    def leave_hosts(self) -> None:
+        """Withdraw this run's limits."""
+        while self._limiters:
+            self._limiters.pop().remove_run(self)
+
     async def robots(self, origin: str, may_be_private: bool) -> Rules:
         if not self._has_robots(origin):
             shared, key = self.services.robots, self._robots_key(origin, may_be_private)
@@ -162,6 +167,5 @@ class RunContext:
             self.notice(f"{origin}robots.txt asks for {asked}{capped}.")
 
     async def _close(self) -> None:
-        for limiter in self._limiters:
-            limiter.remove_run(self)
+        self.leave_hosts()
         await self.services.release()

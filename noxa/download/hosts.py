@@ -162,8 +162,11 @@ class HostLimiter:
                 turn.set_result(None)
 
     def _start(self) -> None:
+        now = time.monotonic()
+        if now - self._last_start > _PATIENCE_SECONDS:
+            self._forget_failures()
         self._active += 1
-        self._last_start = time.monotonic()
+        self._last_start = now
 
     def _wake(self) -> None:
         if self._timer:

@@ -8,14 +8,15 @@ import msgspec
 from msgspec.structs import replace
 
 from noxa.core.errors import UsageError
-from noxa.core.options import Options
+from noxa.core.options import OPTIONS, Options
 from noxa.core.urls import request_url, shown_url
 
 # What decides which pages a job has and what they hold. Credentials are not among them.
-_DEFINING_OPTIONS = (
-    "depth sitemap include_paths exclude_paths ignore_robots mode include exclude "
-    "only_main_content summarize sentences extract_prompt extract_json"
-).split()
+_DEFINING_OPTIONS = [
+    *(name for name, option in OPTIONS.items() if option.about.group == "Content"),
+    *("depth", "sitemap", "include_paths", "exclude_paths", "ignore_robots"),
+    *("summarize", "sentences", "extract_prompt", "extract_json"),
+]
 
 
 class Access(msgspec.Struct):

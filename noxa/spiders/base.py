@@ -66,7 +66,10 @@ class BaseSpider(Spider):
                     from noxa.llm.steps import check_available
 
                     await asyncio.to_thread(check_available, context.options.llm)
-                context.sink.post(await self.run())
+                finished = await self.run()
+                # First, since the client may start its next run at once.
+                context.leave_hosts()
+                context.sink.post(finished)
             except Exception as error:
                 self._report_failure(first_cause(error))
 

@@ -61,7 +61,8 @@ def test_an_undelivered_sync_gives_its_changes(site, tmp_path):
 
 def test_failures_get_their_causes(site, make_site, tmp_path):
     """It met a 401, a body over its limit, a 404, and a site whose robots.txt answered 500."""
-    other = make_site()
+    # A job keeps its start URLs sorted.
+    site, other = sorted([site, make_site()], key=lambda one: one.origin)
     restore("format-1-failures", tmp_path, site, other)
     site.fallback = other.fallback = html()
     pages = noxa.crawl([site.url(), other.url()], job=tmp_path, cookies="id=1")

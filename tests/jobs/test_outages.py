@@ -9,8 +9,8 @@ from tests.processes import run_noxa
 from tests.servers import html, redirect, reply
 
 PATHS = [f"/page-{number}" for number in range(20)]
-TOPICS = """anchors berths cranes docks engines ferries gulls harbours islands jetties keels locks masts
-nets oars piers quays ropes sails tides""".split()
+TOPICS = """anchors berths cranes docks engines ferries gulls harbours islands jetties keels locks
+masts nets oars piers quays ropes sails tides""".split()
 MAINTENANCE = "<title>Maintenance</title><h1>Maintenance</h1><p>We will be back shortly.</p>"
 SIGN_IN = html("Please sign in to go on.", ["/", "/forgot"], "Sign in")
 

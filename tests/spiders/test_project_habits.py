@@ -79,7 +79,8 @@ class CallingBack(noxa.NoxaSpider):
     name = "calling-back"
 
     async def start(self):
-        yield scrapy.Request(self.login, self.crawl, method="POST", body=f"password={self.password}")
+        form = f"password={self.password}"
+        yield scrapy.Request(self.login, self.crawl, method="POST", body=form)
 
     async def crawl(self, response):
         async for item in super().start():
@@ -161,7 +162,7 @@ def test_retry_settings_and_stats(site, crawl, spider):
     assert sorted(site.paths) == ["/", "/broken", "/teapot", "/teapot"]
     assert "'retry/count': 1," in crawl.log
     assert "'retry/max_reached': 1," in crawl.log
-    assert "'retry/reason_count/418 " in crawl.log
+    assert "retry/reason_count/418 " in crawl.log
 
 
 @both
