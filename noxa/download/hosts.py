@@ -11,9 +11,12 @@ from noxa.core import limits
 from noxa.download.hop import FetchError
 
 BUSY_STATUSES = (429, 503)
+BUSY_ATTEMPTS = 6
 
 _FIRST_PAUSE_SECONDS = 0.25
 _LONGEST_PAUSE_SECONDS = 8.0
+# Longer than a retry's own wait, so that the retry is first in line.
+_LAST_ATTEMPT_PAUSE_SECONDS = 2.0
 # A rate limit refuses even one request at a time, so refusals also space the requests out. The
 # spacing grows with each refusal and shrinks with each success, and settles near the limit.
 _FIRST_SPACING_SECONDS = 0.01
@@ -99,8 +102,8 @@ class HostLimiter:
         self._window += 1 / self._window
         self._spacing *= _SPACING_DECAY if self._spacing > _FIRST_SPACING_SECONDS else 0
 
-    def refused(self, started: float, retry_after: float | None, *, is_retry: bool) -> None:
-        now = time.monotonic()
+    def refused(self, started: float, retry_after: float | None, attempt: int) -> None:
+        now, is_retry = time.monotonic(), attempt > 1
         self._refusing_since = self._refusing_since or now
         pause = retry_after or 0
         if pause > limits.MAX_WAIT_SECONDS:
@@ -113,6 +116,9 @@ class HostLimiter:
             pause = max(pause, min(backoff, _LONGEST_PAUSE_SECONDS))
             if not is_retry:
                 self._slow_down()
+        if attempt == BUSY_ATTEMPTS - 1:
+            # Other URLs may have used up the host's rate each time, so the last attempt goes alone.
+            pause = max(pause, _LAST_ATTEMPT_PAUSE_SECONDS, 2 * self._spacing)
         self._paused_until = max(self._paused_until, now + pause)
 
     def timed_out(self) -> None:

@@ -6,7 +6,7 @@ from msgspec.structs import replace
 
 from noxa.core.page import Chunk, Page
 from noxa.extraction.diff.compare import same_markdown
-from noxa.extraction.diff.volatile import stable_data, stable_text
+from noxa.extraction.diff.volatile import differ_in_volatile_parts_only, stable_data, stable_text
 
 
 def is_unchanged(old: Page, new: Page) -> bool:
@@ -15,7 +15,7 @@ def is_unchanged(old: Page, new: Page) -> bool:
     return (
         stable_text(old.metadata.title or "") == stable_text(new.metadata.title or "")
         and _cited_urls(old) == _cited_urls(new)
-        and (before == after or same_markdown(stable_text(before), stable_text(after)))
+        and (same_markdown(before, after) or differ_in_volatile_parts_only(before, after))
         and (
             old.structured_data == new.structured_data
             or stable_data(old.structured_data) == stable_data(new.structured_data)

@@ -15,7 +15,8 @@ from noxa.extraction.diff.volatile import stable_text
 
 # Maintenance, sign-in and error pages say little.
 MAX_NOTICE_WORDS = 150
-# Two texts are one page if this much of the old is in the new, and unrelated below the other.
+# How much of one text is in another: in a copy, in the same page after an edit, in any page.
+_COPY_OVERLAP = 0.7
 _SAME_PAGE_OVERLAP = 0.5
 _UNRELATED_OVERLAP = 0.3
 # A notice has at most this share of the words, or of the links, of the page that it stands for.
@@ -60,7 +61,9 @@ class Version:
 
     @property
     def text_digest(self) -> str:
-        return _digest(stable_text(self.body or self.title or ""))
+        text = self.body or self.title or ""
+        # Masking is slow, and it is notices that show the time.
+        return _digest(stable_text(text) if self.words <= MAX_NOTICE_WORDS else text)
 
     @property
     def template_digest(self) -> str:
@@ -69,6 +72,9 @@ class Version:
 
     def lives_on_in(self, new: Version) -> bool:
         return self._overlap(new) >= _SAME_PAGE_OVERLAP
+
+    def is_copy_of(self, other: Version) -> bool:
+        return min(self._overlap(other), other._overlap(self)) >= _COPY_OVERLAP
 
     def is_unrelated_to(self, new: Version) -> bool:
         return self._overlap(new) < _UNRELATED_OVERLAP

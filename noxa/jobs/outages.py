@@ -4,8 +4,9 @@ from __future__ import annotations
 
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator
+from urllib.parse import unquote
 
-from noxa.core.urls import duplicate_key
+from noxa.core.urls import duplicate_key, origin_of
 from noxa.jobs.findings import MAX_NOTICE_WORDS, Finding, Version
 
 # So many different pages do not become one by being edited. Two do if both were rewritten.
@@ -34,9 +35,9 @@ class Judge:
         self._stored = stored
         self._current = current
         self._outage_texts: set[str | None] = set()
+        self._find_collapsed_texts()
         for origin, version in missing_pages.items():
             self._find_soft_404s(origin, version)
-        self._find_collapsed_texts()
         self._find_notices()
         self._judge_redirects()
         self._outage_texts.discard(None)
@@ -50,10 +51,18 @@ class Judge:
     def _find_soft_404s(self, origin: str, missing: Version) -> None:
         text, template = missing.text_digest, missing.template_digest
         for key, finding in self._of_kind("changed"):
-            is_same = finding.text == text or finding.template == template
             # Many sites answer for any URL with their home page.
             is_home = finding.is_named or finding.url == origin
-            if is_same and finding.is_rewritten and key.startswith(origin) and not is_home:
+            if (
+                key in self.suspects
+                or is_home
+                or not (finding.is_rewritten and key.startswith(origin))
+            ):
+                continue
+            new = self._current(key)
+            if new and (
+                finding.text == text or finding.template == template or new.is_copy_of(missing)
+            ):
                 self.suspects[key] = "now give what the site gives for a URL that does not exist"
                 self._outage_texts |= {text, template}
 
@@ -87,11 +96,12 @@ class Judge:
 
     def _identities(self, redirect: Finding) -> tuple[str | None, ...]:
         """What the target is known by. A sign-in page has another query for each page."""
-        url = redirect.target or ""
-        target = duplicate_key(url)
-        if (finding := self._findings.get(target)) and finding.text:
-            return target, finding.text
-        return (target if self._current(target) else url.partition("?")[0],)
+        target = duplicate_key(redirect.target or "")
+        path, _, query = target.partition("?")
+        finding = self._findings.get(target)
+        is_way_back = redirect.url[len(origin_of(redirect.url)) - 1 :] in unquote(query)
+        is_own_page = self._current(target) is not None and not is_way_back
+        return target if is_own_page else path, finding.text if finding else None
 
     def _judge_redirect(self, key: str, finding: Finding) -> None:
         target = duplicate_key(finding.target or "")

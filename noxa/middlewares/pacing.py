@@ -42,8 +42,7 @@ class PacingMiddleware(Middleware):
             limiter, started = self._under_way[request]
             if response.status in BUSY_STATUSES:
                 self.count("backed_off")
-                is_retry = attempt_of(request) > 1
-                limiter.refused(started, retry_after(response.headers), is_retry=is_retry)
+                limiter.refused(started, retry_after(response.headers), attempt_of(request))
             else:
                 limiter.succeeded()
             self._release(request)

@@ -18,7 +18,7 @@ from noxa.core.visits import TRANSIENT_STATUSES
 from noxa.download.context import RunContext
 from noxa.download.headers import retry_after
 from noxa.download.hop import FetchError, attempt_of, hop_of
-from noxa.download.hosts import BUSY_STATUSES
+from noxa.download.hosts import BUSY_ATTEMPTS, BUSY_STATUSES
 from noxa.download.settings import is_set
 from noxa.middlewares.base import Middleware
 
@@ -26,7 +26,6 @@ from noxa.middlewares.base import Middleware
 # gets more of both.
 _SILENT_HOST_LIMITS = (3, 2)
 _LIVE_HOST_LIMITS = (7, 4)
-_BUSY_ATTEMPTS = 6
 _FIRST_WAIT_SECONDS = 0.15
 _LONGEST_WAIT_SECONDS = 1.5
 
@@ -48,7 +47,7 @@ class RetryMiddleware(Middleware):
         if response.status not in self._statuses:
             self.context.live_hosts.add(host_of(request.url))
             return response
-        attempts = _BUSY_ATTEMPTS if response.status in BUSY_STATUSES else self._limits(request)[0]
+        attempts = BUSY_ATTEMPTS if response.status in BUSY_STATUSES else self._limits(request)[0]
         asked = retry_after(response.headers) or 0
         if asked > limits.MAX_WAIT_SECONDS:
             return response

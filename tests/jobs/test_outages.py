@@ -112,6 +112,13 @@ def test_one_soft_404_is_known_by_what_a_missing_url_gives(site, sync):
     assert "/page-3" in sync.run.notices[0]
 
 
+def test_a_page_that_falls_back_to_the_home_page_is_a_soft_404(site, sync):
+    site["/page-3"] = site.routes["/"].replace("note 7", "note 9")
+    site.fallback = site.routes["/"]
+    assert sync() == {}
+    assert "/page-3" in sync.run.notices[0]
+
+
 def test_real_changes_go_through_beside_an_outage(site, sync):
     sync.answer(PATHS[:8], SIGN_IN)
     site["/page-9"], site["/page-10"] = article("whales", ["/new"]), reply(status=404)

@@ -42,7 +42,11 @@ def same_markdown(before: str, after: str) -> bool:
 
 
 def _layout(markdown: str) -> list[str]:
-    return [line for line, is_exact in comparable_lines(markdown) if is_exact]
+    return [
+        text
+        for text, is_code in comparable_lines(markdown)
+        if text and (is_code or text[0].isspace())
+    ]
 
 
 def compare(old: Page, new: Page) -> Diff:

@@ -21,8 +21,13 @@ class _Edit(NamedTuple):
     new_end: int
 
 
-def comparable_lines(markdown: str) -> Iterator[tuple[str, bool]]:
-    """Each line with only the whitespace that matters, and whether any does.
+class Line(NamedTuple):
+    text: str
+    is_code: bool
+
+
+def comparable_lines(markdown: str) -> Iterator[Line]:
+    """Each line with only the whitespace that matters.
 
     In code all of it matters. Elsewhere indentation does, which nests a list or holds a text file's
     own code.
@@ -30,12 +35,12 @@ def comparable_lines(markdown: str) -> Iterator[tuple[str, bool]]:
     fence = None
     for line in markdown.removesuffix("\n").split("\n"):
         if fence:
-            yield line.rstrip(), bool(line.strip())
+            yield Line(line.rstrip(), is_code=True)
             fence = None if line.strip(" >").startswith(fence) else fence
         else:
             words = " ".join(line.split())
             indent = line[: len(line) - len(line.lstrip())] if words else ""
-            yield indent + words, bool(indent)
+            yield Line(indent + words, is_code=False)
             fence = opening[1] if (opening := _FENCE.match(line)) else None
 
 

@@ -3,9 +3,12 @@
 from __future__ import annotations
 
 import re
+from itertools import zip_longest
+from operator import attrgetter
 from typing import Any
 
 from noxa.core.patterns import lazy_pattern
+from noxa.extraction.diff.lines import comparable_lines
 
 _MASK = "\ufffc"
 
@@ -44,7 +47,6 @@ _VOLATILE = lazy_pattern(
     r"|\b(?:\d+|an?) (?:second|minute|hour|day|week|month|year)s? ago\b",
     re.I,
 )
-_FENCED_CODE = lazy_pattern(r"^[ >]*(`{3,}+).*\n(?:.*\n)*?[ >]*\1$", re.M)
 _TIMESTAMP = lazy_pattern(rf"{_WEEKDAY}{_DATE}{_BETWEEN}{_CLOCK}", re.I)
 _VOLATILE_KEY = lazy_pattern(
     r"modified|updated|generated|timestamp|nonce|token|[cx]srf|(?:request|trace|session|build)_?id"
@@ -57,17 +59,17 @@ _SCHEDULE_KEY = lazy_pattern(r"start|end|door|valid|arrival|departure|check|dead
 _RANDOM_ID = lazy_pattern(r"[0-9a-f]{8}(?:-[0-9a-f]{4}){3}-[0-9a-f]{12}|[0-9a-f]{13,64}", re.I)
 
 
-def stable_text(markdown: str) -> str:
-    """Code stays as it is."""
-    pieces, position = [], 0
-    for code in _FENCED_CODE.finditer(markdown):
-        pieces += [_masked(markdown[position : code.start()]), code[0]]
-        position = code.end()
-    return "".join([*pieces, _masked(markdown[position:])])
+def differ_in_volatile_parts_only(before: str, after: str) -> bool:
+    """For two versions of markdown. In code every difference counts."""
+    old, new = (filter(attrgetter("text"), comparable_lines(text)) for text in (before, after))
+    return all(
+        a == b or (a and b and not a.is_code and stable_text(a.text) == stable_text(b.text))
+        for a, b in zip_longest(old, new)
+    )
 
 
 def stable_data(value: Any, key: str = "") -> Any:
-    """The same for JSON-LD. `key` is the name that the value stands under."""
+    """JSON-LD without its volatile parts. `key` is the name that the value stands under."""
     if isinstance(value, dict):
         kept = (name for name in value if not _VOLATILE_KEY.search(name))
         return {name: stable_data(value[name], name) for name in kept}
@@ -76,9 +78,9 @@ def stable_data(value: Any, key: str = "") -> Any:
     if not isinstance(value, str) or _SCHEDULE_KEY.search(key):
         return value
     if key == "@id":
-        return _RANDOM_ID.sub(_MASK, _masked(value))
-    return _MASK if _TIMESTAMP.fullmatch(value) else _masked(value)
+        return _RANDOM_ID.sub(_MASK, stable_text(value))
+    return _MASK if _TIMESTAMP.fullmatch(value) else stable_text(value)
 
 
-def _masked(text: str) -> str:
+def stable_text(text: str) -> str:
     return _VOLATILE.sub(lambda found: "".join(filter(None, found.groups())) + _MASK, text)
