@@ -6,6 +6,7 @@ Scrapy's own middleware downloads the public suffix list, which would go around 
 from __future__ import annotations
 
 import re
+from collections.abc import Hashable
 from http.cookiejar import Cookie, DefaultCookiePolicy
 from typing import Any
 
@@ -23,19 +24,19 @@ class CookieJars:
     """One jar for each session, so that logins never share cookies."""
 
     def __init__(self) -> None:
-        self._jars: dict[str | None, CookieJar] = {}
+        self._jars: dict[Hashable, CookieJar] = {}
 
     def __bool__(self) -> bool:
         return bool(self._jars)
 
-    def header_for(self, url: str, session: str | None) -> list[bytes]:
+    def header_for(self, url: str, session: Hashable) -> list[bytes]:
         if session not in self._jars:
             return []
         carrier = Request(url, meta={"verbatim_url": True})
         self._jars[session].add_cookie_header(carrier)
         return [_from_jar(line) for line in carrier.headers.getlist(b"Cookie")]
 
-    def store(self, lines: list[bytes], request: Request, session: str | None) -> None:
+    def store(self, lines: list[bytes], request: Request, session: Hashable) -> None:
         host = urlparse_cached(request).hostname or ""
         headers = {"Set-Cookie": [_for_jar(line, host) for line in lines]}
         self._jar(session).extract_cookies(Response(request.url, headers=headers), request)
@@ -51,7 +52,7 @@ class CookieJars:
         for fields in cookies:
             self._jar(None).set_cookie(Cookie(**fields, rest={}))
 
-    def _jar(self, session: str | None) -> CookieJar:
+    def _jar(self, session: Hashable) -> CookieJar:
         if session not in self._jars:
             # No cookies for all of co.uk, and none for subdomains unless the cookie says so.
             policy = DefaultCookiePolicy(

@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+from collections.abc import Hashable
+
 from scrapy import Request
 from scrapy.exceptions import NotConfigured
 from scrapy.http import Response
@@ -42,8 +44,10 @@ class CookiesMiddleware(Middleware):
             self.context.cookies.store(lines, request, self._session(request))
         return response
 
-    def _session(self, request: Request) -> str | None:
-        return self.context.credentials.session_for(request.url, hop_of(request))
+    def _session(self, request: Request) -> Hashable:
+        login = self.context.credentials.session_for(request.url, hop_of(request))
+        chosen = request.meta.get("cookiejar")
+        return login if chosen is None else (login, chosen)
 
 
 def _own_cookies(request: Request) -> list[bytes]:
