@@ -9,11 +9,11 @@ from typing import Any
 
 import msgspec
 
+from noxa.core.text import without_controls
 from noxa.llm.errors import AnswerError, cut_off
 
 _OPENING = re.compile(r"<think(?:ing)?>", re.IGNORECASE)
 _CLOSING = re.compile(r"</think(?:ing)?>", re.IGNORECASE)
-_CONTROLS = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f\ud800-\udfff]")
 _FENCED = re.compile(r"^```\w*[ \t]*\n(.*?)\n[ \t]*```", re.DOTALL | re.MULTILINE)
 _JSON_START = re.compile(r'\{\s*["}]|\[\s*[{\["]|^\[', re.MULTILINE)
 
@@ -36,7 +36,7 @@ def without_reasoning(text: str, source: str) -> str:
 
 
 def read_prose(text: str) -> str:
-    if prose := _CONTROLS.sub("", text).strip():
+    if prose := without_controls(text).strip():
         return prose
     raise AnswerError("the model gave its reasoning but no answer")
 

@@ -9,24 +9,35 @@ class ProviderError(NoxaError):
     """The provider gave no answer, so the next one in the chain is asked."""
 
     def __init__(
-        self, reason: str, *, status: int | None = None, retry_after: str | None = None
+        self, reason: str, *, status: int | None = None, retry_after: float | None = None
     ) -> None:
         super().__init__(reason if status is None else f"HTTP {status}: {reason}")
+        self.reason = reason
         self.status = status
         self.retry_after = retry_after
 
-    @property
-    def is_transient(self) -> bool:
-        return self.status is not None and (self.status in (408, 429) or self.status >= 500)
+
+class TransientError(ProviderError):
+    """The same call may well succeed in a moment."""
 
 
-class ConnectionFailed(ProviderError):
-    def __init__(self, address: object) -> None:
+class ConnectionFailed(TransientError):
+    def __init__(self, address: str) -> None:
         super().__init__(f"the connection to {address} failed")
 
-    @property
-    def is_transient(self) -> bool:
-        return True
+
+class RateLimited(ProviderError):
+    def __init__(
+        self, reason: str, *, retry_after: float | None = None, is_quota: bool = False
+    ) -> None:
+        super().__init__(reason, status=429, retry_after=retry_after)
+        # The allowance is used up, so a short wait will not help.
+        self.is_quota = is_quota
+
+
+class EmptyReply(ProviderError):
+    def __init__(self) -> None:
+        super().__init__("the reply is empty")
 
 
 class AnswerError(NoxaError):

@@ -34,8 +34,11 @@ def check_schema(schema: Schema) -> None:
         raise UsageError("The schema must be a JSON object, and its $schema a string.")
     try:
         _dialect(schema).check_schema(schema)
-        resource = _resource(schema)
-        _check_references(resource, Registry().resolver_with_root(resource))
+        if reference := dangling_reference(schema):
+            raise UsageError(
+                f"The schema's {reference} points to nothing inside it. "
+                "noxa fetches no other schema: copy the target into $defs."
+            )
         mismatch({}, schema)
     except SchemaError as error:
         reason = error.message[:_MAX_MESSAGE_LENGTH]
@@ -97,6 +100,24 @@ def strict_schema(schema: Schema) -> Schema | None:
     return strict
 
 
+def definitions_as_defs(schema: Schema) -> Schema:
+    """The schema with draft-07's `definitions` under the name that later drafts use."""
+    if "definitions" not in schema or "$defs" in schema:
+        return schema
+    renamed = copy.deepcopy(schema)
+    for node in _subschemas(renamed):
+        if node.get("$ref", "").startswith("#/definitions/"):
+            node["$ref"] = node["$ref"].replace("definitions", "$defs", 1)
+    renamed["$defs"] = renamed.pop("definitions")
+    return renamed
+
+
+def dangling_reference(schema: Schema) -> str | None:
+    """The first reference that points to nothing inside the schema, with its keyword."""
+    resource = _resource(schema)
+    return next(_dangling_references(resource, Registry().resolver_with_root(resource)), None)
+
+
 def _is_object(node: Schema) -> bool:
     kind = node.get("type", ())
     return "properties" in node or "object" in kind
@@ -119,7 +140,7 @@ def _subschemas(schema: Schema) -> Iterator[Schema]:
             pending += resource.subresources()
 
 
-def _check_references(resource: Resource[Any], resolver: Any) -> None:
+def _dangling_references(resource: Resource[Any], resolver: Any) -> Iterator[str]:
     if not isinstance(resource.contents, dict):
         return
     for keyword in ("$ref", "$dynamicRef"):
@@ -127,9 +148,6 @@ def _check_references(resource: Resource[Any], resolver: Any) -> None:
             try:
                 resolver.lookup(target)
             except Unresolvable:
-                raise UsageError(
-                    f"The schema's {keyword} {target!r} points to nothing inside it. "
-                    "noxa fetches no other schema: copy the target into $defs."
-                ) from None
+                yield f"{keyword} {target!r}"
     for child in resource.subresources():
-        _check_references(child, resolver.in_subresource(child))
+        yield from _dangling_references(child, resolver.in_subresource(child))

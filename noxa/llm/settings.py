@@ -4,21 +4,8 @@ from __future__ import annotations
 
 import math
 import os
-import re
 
 from noxa.core.errors import UsageError
-
-_KEY_VARIABLES = (
-    "GEMINI_API_KEY",
-    "GOOGLE_API_KEY",
-    "OPENAI_API_KEY",
-    "OLLAMA_API_KEY",
-    "ANTHROPIC_API_KEY",
-    "ANTHROPIC_AUTH_TOKEN",
-)
-# Anything shorter is a placeholder for a local server, and may be an ordinary word.
-_MIN_KEY_LENGTH = 8
-_URL_USER = re.compile(r"(?<=://)[^/\s]*@")
 
 
 def variable(name: str) -> str | None:
@@ -33,13 +20,6 @@ def timeout_seconds() -> float | None:
 def context_tokens() -> int | None:
     tokens = _number("NOXA_LLM_CONTEXT", above=1000)
     return None if tokens is None else int(tokens)
-
-
-def without_secrets(message: str) -> str:
-    for key in filter(None, map(variable, _KEY_VARIABLES)):
-        if len(key) >= _MIN_KEY_LENGTH:
-            message = message.replace(key, "***")
-    return _URL_USER.sub("***@", message)
 
 
 def _number(name: str, *, above: int) -> float | None:

@@ -2,15 +2,20 @@
 
 from __future__ import annotations
 
+import asyncio
 from collections.abc import Callable
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import aclosing
 from typing import TYPE_CHECKING
-from urllib.parse import urlsplit
 
 from noxa.core.errors import UsageError
 from noxa.core.options import LlmOptions
 from noxa.core.page import LlmResult, Page
+from noxa.core.text import one_line
 from noxa.llm import settings
-from noxa.llm.chain import SETUP, Chain, candidates, is_configured
+from noxa.llm.chain import Chain, create_provider
+from noxa.llm.choice import HOW_TO_CHOOSE, choose
+from noxa.llm.endpoints import SERVICES, Endpoint
 from noxa.llm.errors import AnswerError, PromptTooLong, ProviderError
 
 if TYPE_CHECKING:
@@ -18,18 +23,38 @@ if TYPE_CHECKING:
 
 
 def check_options(options: LlmOptions) -> None:
-    """Raise UsageError unless the options make sense. Nothing is asked of any server."""
+    """Raise UsageError unless the options make sense. No file is read and no server is asked."""
     _check_task(options)
-    _check_provider_options(options)
+    choose(options)
+    settings.timeout_seconds()
+    settings.context_tokens()
+
+
+def check_available(options: LlmOptions) -> None:
+    """Raise UsageError unless a provider is set up. May block a few seconds on Ollama's server."""
+    choice = choose(options)
+    advice = {}
+    # Ollama comes last, since it is the only one that has to be asked.
+    for endpoint in sorted(choice.endpoints, key=lambda each: each.provider == "ollama"):
+        if (missing := _missing_setup(endpoint)) is None:
+            return
+        advice[endpoint.provider] = missing
+    if len(advice) > 1:
+        steps = " ".join(f"For {name}: {advice[name]}." for name in SERVICES)
+        raise UsageError(f"No LLM provider is available. Set one up. {steps}")
+    name, step = advice.popitem()
+    message = f"The LLM provider {name} is not available: {step}."
+    if choice.implied_by:
+        message += f" It was chosen because of {choice.implied_by}. {HOW_TO_CHOOSE}"
+    raise UsageError(message)
 
 
 class LlmStep:
-    """Serves one run, on one event loop."""
+    """Serves one run, on one event loop. `notify` is told who gets the pages, before they do."""
 
     def __init__(self, options: LlmOptions, notify: Callable[[str], None]) -> None:
         self._options = options
-        self._notify = notify
-        self._chain = Chain(options)
+        self._chain = Chain(choose(options).endpoints, notify)
 
     async def run(self, page: Page) -> LlmResult:
         if not page.content.markdown.strip():
@@ -46,22 +71,22 @@ class LlmStep:
         from noxa.llm.tasks import PageTask
 
         task, options = PageTask(provider, page), self._options
-        result = LlmResult(provider.name, provider.model)
+        result = LlmResult(provider.endpoint.provider, provider.model)
         try:
             if options.summarize:
                 result.summary = await task.summarize(options.sentences)
             else:
                 result.data = await task.extract(options.extract_prompt, options.extract_json)
         except (AnswerError, PromptTooLong) as error:
-            result.error = _sentence(str(error))
+            result.error = _sentence(provider.endpoint.without_secrets(str(error)))
         except RecursionError:
             result.error = "The answer is nested too deeply, or a $ref in the schema is a loop."
         return result
 
 
 def _sentence(reason: str) -> str:
-    printable = "".join(c if c.isprintable() else " " for c in settings.without_secrets(reason))
-    return f"{printable[0].upper()}{printable[1:].rstrip('.')}."
+    reason = one_line(reason)
+    return f"{reason[0].upper()}{reason[1:].rstrip('.')}."
 
 
 def _check_task(options: LlmOptions) -> None:
@@ -75,42 +100,19 @@ def _check_task(options: LlmOptions) -> None:
         check_schema(options.extract_json)
 
 
-def _check_provider_options(options: LlmOptions) -> None:
-    if candidates(options)[0] not in SETUP:
-        raise UsageError(
-            f"Unknown LLM provider {options.llm_provider!r}: choose from {', '.join(SETUP)}."
-        )
-    if options.llm_base_url and not _is_web_address(options.llm_base_url):
-        raise UsageError(
-            "`llm_base_url` must be an http or https URL, like http://localhost:8080/v1."
-        )
-    settings.timeout_seconds()
-    settings.context_tokens()
+def _missing_setup(endpoint: Endpoint) -> str | None:
+    """What the user has to do before the provider can be asked."""
+    if endpoint.provider != "ollama":
+        return None if endpoint.is_set_up else SERVICES[endpoint.provider].setup
 
+    async def probe() -> None:
+        async with aclosing(create_provider(endpoint)) as provider:
+            await provider.start()
 
-def _is_web_address(url: str) -> bool:
     try:
-        parts = urlsplit(url)
-        return parts.scheme in ("http", "https") and bool(parts.hostname) and parts.port != 0
-    except ValueError:
-        return False
-
-
-def check_available(options: LlmOptions) -> None:
-    """Raise UsageError unless a provider is set up. May block a few seconds on Ollama's server."""
-    advice = {name: SETUP[name] for name in candidates(options)}
-    if any(is_configured(name, options) for name in advice if name != "ollama"):
-        return
-    if "ollama" in advice:
-        from noxa.llm.providers.ollama import probe
-
-        try:
-            probe(options.llm_model, options.llm_base_url)
-            return
-        except ProviderError as error:
-            advice["ollama"] = str(error)
-    if options.llm_provider is not None:
-        name, step = advice.popitem()
-        raise UsageError(f"The LLM provider {name} is not available: {step}.")
-    steps = " ".join(f"For {name}: {step}." for name, step in advice.items())
-    raise UsageError(f"No LLM provider is available. Set one up. {steps}")
+        # The caller's thread may have a running loop, as a notebook's does.
+        with ThreadPoolExecutor(1) as thread:
+            thread.submit(asyncio.run, probe()).result()
+    except ProviderError as error:
+        return str(error)
+    return None

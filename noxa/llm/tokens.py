@@ -27,8 +27,6 @@ _COSTS = [
 _COST_OF_BYTE = {byte: cost for group, cost in _COSTS for byte in group}
 _COST_TABLE = bytes(_COST_OF_BYTE.get(byte, 0) for byte in range(256))
 _MAX_CHARACTERS_PER_TOKEN = _UNIT // min(_COST_OF_BYTE.values())
-# Half of an Adler-32 checksum is the sum of the bytes, if that is under 65,521. It is the
-# quickest sum in the standard library.
 _SUMMED_BYTES = 65_520 // max(_COST_OF_BYTE.values())
 # From the best place to cut to the worst.
 _BOUNDARIES = ["\n\n", "\n", ". ", "。", " "]
@@ -36,9 +34,16 @@ _BOUNDARIES = ["\n\n", "\n", ". ", "。", " "]
 
 def count_tokens(text: str) -> int:
     costs = text.encode("utf-8", "replace").translate(_COST_TABLE)
+    return -(-_sum_of_bytes(costs) // _UNIT)
+
+
+def _sum_of_bytes(costs: bytes) -> int:
+    """Half of an Adler-32 checksum is the sum of the bytes, if that is under 65,521.
+
+    It makes `count_tokens` three times as fast as `sum` does: 0.17 ms for 140 KB, against 0.55.
+    """
     starts = range(0, len(costs), _SUMMED_BYTES)
-    total = sum(adler32(costs[start : start + _SUMMED_BYTES], 0) & 0xFFFF for start in starts)
-    return -(-total // _UNIT)
+    return sum(adler32(costs[start : start + _SUMMED_BYTES], 0) & 0xFFFF for start in starts)
 
 
 def fits(text: str, tokens: int) -> bool:

@@ -37,9 +37,8 @@ class Raw:
 
 
 def error(status, message="it broke", retry_after="0"):
-    return Raw(
-        {"error": {"message": message, "code": status}}, status, {"Retry-After": retry_after}
-    )
+    headers = {} if retry_after is None else {"Retry-After": retry_after}
+    return Raw({"error": {"message": message, "code": status}}, status, headers)
 
 
 @dataclass
@@ -67,6 +66,10 @@ class FakeModel:
         self.calls = []
         self.replies = ["A summary."]
         self.ollama_models = ["nomic-embed-text:latest", "small:latest"]
+        self.ollama_cloud_models = []
+        self.ollama_family = "llama"
+        # The path and the headers of every request, Ollama's questions about models included.
+        self.requests = []
         self.ollama_context = 32768
         self.closing = threading.Event()
         self._server = ThreadingHTTPServer(("127.0.0.1", 0), Handler)
@@ -91,6 +94,20 @@ class FakeModel:
             "gemini": {"GEMINI_API_KEY": KEY, "GOOGLE_GEMINI_BASE_URL": self.url},
         }[provider]
 
+    def ollama_entries(self):
+        cloud = {"remote_host": "https://cloud.test:443"}
+        entries = [{"model": name, **cloud} for name in self.ollama_cloud_models]
+        return entries + [{"model": name} for name in self.ollama_models]
+
+    def ollama_show(self, name):
+        facts = {"general.architecture": "llama", "llama.context_length": self.ollama_context}
+        for entry in self.ollama_entries():
+            if entry["model"] in (name, f"{name}:latest"):
+                return Raw(
+                    {**entry, "model_info": facts, "details": {"family": self.ollama_family}}
+                )
+        return Raw({"error": f"model '{name}' not found"}, 404)
+
     def reply_to(self, call):
         self.calls.append(call)
         reply = self.replies.pop(0) if len(self.replies) > 1 else self.replies[0]
@@ -103,7 +120,7 @@ class FakeModel:
 
 
 def wire(provider, answer):
-    stop, text = STOPS[provider][answer.stop], answer.text
+    stop, text = STOPS[provider].get(answer.stop, answer.stop), answer.text
     message = {"role": "assistant", "content": text}
     if provider == "openai":
         choice = {"index": 0, "message": message, "finish_reason": stop}
@@ -127,14 +144,13 @@ class Handler(BaseHTTPRequestHandler):
         pass
 
     def do_GET(self):
-        self.send(Raw({"models": [{"model": name} for name in self.server.fake.ollama_models]}))
+        self.send(Raw({"models": self.server.fake.ollama_entries()}))
 
     def do_POST(self):
         fake = self.server.fake
         body = json.loads(self.rfile.read(int(self.headers["Content-Length"])))
         if self.path == "/api/show":
-            facts = {"general.architecture": "llama", "llama.context_length": fake.ollama_context}
-            self.send(Raw({"model_info": facts}))
+            self.send(fake.ollama_show(body["model"]))
             return
         paths = {
             "/v1/chat/completions": "openai",
@@ -146,6 +162,7 @@ class Handler(BaseHTTPRequestHandler):
         )
 
     def send(self, raw):
+        self.server.fake.requests.append((self.path, self.headers))
         body = (raw.body if isinstance(raw.body, str) else json.dumps(raw.body)).encode()
         self.send_response(raw.status)
         headers = {"Content-Type": "application/json", "Content-Length": len(body), **raw.headers}

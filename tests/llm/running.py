@@ -17,12 +17,13 @@ def page_of(markdown):
     return page
 
 
-def run_all(texts, **options):
-    options = LlmOptions(**(options or {"summarize": True}))
+def run_all(texts, notify=print, **options):
+    has_task = options.keys() & {"extract_prompt", "extract_json"}
+    options = LlmOptions(**{"summarize": not has_task, **options})
     check_ready(options)
 
     async def main():
-        step = LlmStep(options, print)
+        step = LlmStep(options, notify)
         try:
             return await asyncio.gather(*(step.run(page_of(text)) for text in texts))
         finally:

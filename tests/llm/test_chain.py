@@ -6,7 +6,7 @@ import pytest
 
 from noxa.core.errors import UsageError
 from noxa.core.options import LlmOptions
-from tests.llm.fakes import Answer, error
+from tests.llm.fakes import KEY, Answer, error
 from tests.llm.running import check_ready, run, run_all
 
 
@@ -50,12 +50,24 @@ def test_a_forced_provider_has_no_fallback(serve):
     assert not other.calls
 
 
-def test_a_named_server_has_no_fallback_and_needs_no_key(serve, monkeypatch):
-    named, other = serve("openai", error(404, "no such model")), serve("anthropic")
-    monkeypatch.delenv("OPENAI_API_KEY")
-    monkeypatch.setenv("OPENAI_BASE_URL", other.url)
-    assert "no such model" in run(summarize=True, llm_base_url=f"{named.url}/v1").error
-    assert not other.calls
+def test_each_provider_is_announced_once_before_it_gets_a_page(serve):
+    first, second = serve("openai", "Fine.", error(401, f"bad key {KEY}")), serve("anthropic")
+    notices = []
+    run_all(["Text"] * 9, lambda text: notices.append((text, len(first.calls), len(second.calls))))
+    (start, *calls_at_start), (fallback, _, calls_at_fallback) = notices
+    assert start == f"Sending pages to openai: model gpt-5.4-mini at {first.url}/v1."
+    assert fallback == (
+        "The LLM provider openai failed (HTTP 401: bad key ***). "
+        f"Sending pages to anthropic: model claude-haiku-5-5 at {second.url}."
+    )
+    assert [*calls_at_start, calls_at_fallback] == [0, 0, 0]
+
+
+def test_an_absent_ollama_is_not_announced(serve):
+    serve("anthropic")
+    notices = []
+    run(notify=notices.append)
+    assert [notice.partition(":")[0] for notice in notices] == ["Sending pages to anthropic"]
 
 
 def test_a_refusal_fails_one_page_and_keeps_the_provider(serve):
@@ -87,12 +99,6 @@ def test_without_a_provider_the_error_says_how_to_get_one():
         check_ready(LlmOptions(summarize=True))
 
 
-def test_ollama_without_a_chat_model_is_not_available(serve):
-    serve("ollama").ollama_models = ["nomic-embed-text:latest", "large:120b-cloud"]
-    with pytest.raises(UsageError, match="ollama pull"):
-        check_ready(LlmOptions(summarize=True))
-
-
 @pytest.mark.parametrize(
     ("options", "cause"),
     [
@@ -101,6 +107,7 @@ def test_ollama_without_a_chat_model_is_not_available(serve):
         ({"summarize": True, "llm_provider": "gpt"}, "choose from gemini, openai"),
         ({"summarize": True, "llm_provider": "anthropic"}, "ANTHROPIC_API_KEY"),
         ({"summarize": True, "llm_base_url": "localhost:8080"}, "http or https URL"),
+        ({"summarize": True, "llm_base_url": "http://localhost/?key=k"}, "no query"),
         ({"extract_json": {"type": "text"}}, r"invalid at \$.type"),
         ({"extract_json": {"name": "string"}}, "no JSON Schema keyword"),
         ({"extract_json": {"items": {"$ref": "#/$defs/gone"}}}, "points to nothing"),
@@ -124,6 +131,6 @@ def test_the_check_imports_no_sdk(serve):
     serve("anthropic")
     program = (
         "import sys; from tests.llm.running import *; check_ready(LlmOptions(summarize=True));"
-        "print({'openai', 'anthropic', 'ollama'} & set(sys.modules))"
+        "print({'openai', 'anthropic', 'httpx2'} & set(sys.modules))"
     )
     assert subprocess.check_output([sys.executable, "-c", program], text=True) == "set()\n"

@@ -1,8 +1,10 @@
 """The real Gemini CLI against a loopback fake of its API."""
 
 import asyncio
+import re
 import shutil
 import tempfile
+import time
 from pathlib import Path
 
 import psutil
@@ -10,8 +12,8 @@ import pytest
 
 from noxa.core.options import LlmOptions
 from noxa.llm.steps import LlmStep
-from tests.llm.fakes import GEMINI, KEY, Answer, error, gemini_event
-from tests.llm.running import PRODUCT, page_of, run
+from tests.llm.fakes import GEMINI, KEY, Answer, Raw, error, gemini_event
+from tests.llm.running import PRODUCT, page_of, run, run_all
 
 NODE = shutil.which("node")
 pytestmark = pytest.mark.skipif(
@@ -69,7 +71,7 @@ def test_a_partial_answer_is_an_error(serve, stop, cause):
 
 def test_an_api_error_names_its_cause(serve):
     serve("gemini", error(400, f"API key {KEY} not valid"))
-    assert "gemini: API key *** not valid" in run().error
+    assert "gemini: HTTP 400: API key *** not valid" in run().error
 
 
 def test_the_users_sign_in_is_used(serve, monkeypatch):
@@ -80,13 +82,48 @@ def test_the_users_sign_in_is_used(serve, monkeypatch):
     (folder / "settings.json").write_text(
         '// Mine\n{"security": {"auth": {"selectedType": "gemini-api-key"}}}'
     )
-    assert run().model == "gemini-2.5-pro"
+    assert run().model == "flash"
+    assert re.search(r"/gemini-3[\d.]*-flash:", fake.calls[0].path)
     assert fake.calls[0].headers["x-goog-api-key"] == "from-the-file"
 
 
-def test_without_a_sign_in_the_next_provider_answers(serve, monkeypatch):
-    monkeypatch.setenv("GOOGLE_GEMINI_BASE_URL", serve("openai").url)
+def test_without_a_sign_in_the_next_provider_answers(serve, make_fake, tmp_path):
+    (wrapper := tmp_path / "bin" / "gemini").unlink()
+    wrapper.write_text(f'#!/bin/sh\nGOOGLE_GEMINI_BASE_URL={make_fake().url} exec {GEMINI} "$@"')
+    wrapper.chmod(0o755)
+    serve("openai")
     assert run().provider == "openai"
+
+
+def test_a_named_address_gets_its_login_directly_and_no_key_of_googles(make_fake, monkeypatch):
+    fake, proxy = make_fake(), make_fake()
+    (folder := Path.home() / ".gemini").mkdir()
+    (folder / ".env").write_text(f"GEMINI_API_KEY={KEY}\nALL_PROXY={proxy.url}")
+    monkeypatch.setenv("HTTP_PROXY", proxy.url)
+    address = fake.url.replace("//", "//ann:pass@")
+    assert run(llm_provider="gemini", llm_base_url=address).summary == "A summary."
+    assert fake.calls[0].headers["Authorization"] == "Basic YW5uOnBhc3M="
+    assert KEY not in str(fake.calls[0].headers)
+    assert not proxy.requests
+
+
+def quota_error(kind, **facts):
+    details = [{"@type": f"type.googleapis.com/google.rpc.{kind}", **facts}]
+    return Raw({"error": {"code": 429, "message": "Input token count", "details": details}}, 429)
+
+
+def test_a_rate_limit_and_a_server_error_are_waited_out(serve):
+    times = []
+    replies = iter([quota_error("RetryInfo", retryDelay="5s"), error(503), "Fine."])
+    serve("gemini", lambda call: times.append(time.monotonic()) or next(replies))
+    assert run().summary == "Fine."
+    assert times[1] - times[0] > 5
+
+
+def test_a_daily_quota_is_not_waited_for(serve):
+    fake = serve("gemini", quota_error("QuotaFailure", violations=[{"quotaId": "RequestsPerDay"}]))
+    assert all("daily quota" in result.error for result in run_all(["Text"] * 5))
+    assert len(fake.calls) == 1
 
 
 def test_cancelling_ends_the_process_and_removes_its_folder(serve, shared_temp):
@@ -95,7 +132,7 @@ def test_cancelling_ends_the_process_and_removes_its_folder(serve, shared_temp):
 
     async def main():
         before = set(psutil.Process().children(recursive=True))
-        task = asyncio.create_task(LlmStep(LlmOptions(summarize=True)).run(page_of("Text")))
+        task = asyncio.create_task(LlmStep(LlmOptions(summarize=True), print).run(page_of("Text")))
         while not fake.calls and not task.done():
             await asyncio.sleep(0.05)
         started = set(psutil.Process().children(recursive=True)) - before

@@ -1,4 +1,4 @@
-"""The real SDKs against loopback fakes."""
+"""The providers with an HTTP API, against loopback fakes."""
 
 import pytest
 
@@ -6,7 +6,7 @@ from tests.llm.fakes import KEY, Answer, Raw, error
 from tests.llm.running import PRODUCT, run
 
 KETTLE = {"name": "Kettle", "price": 20}
-every_sdk = pytest.mark.parametrize("provider", ["openai", "ollama", "anthropic"])
+every_api = pytest.mark.parametrize("provider", ["openai", "ollama", "anthropic"])
 
 
 @pytest.fixture(autouse=True)
@@ -14,10 +14,11 @@ def short_waits(monkeypatch):
     monkeypatch.setattr("noxa.llm.providers.base._RETRY_WAITS", (0, 0))
 
 
-@every_sdk
+@every_api
 def test_a_summary(serve, provider):
     fake = serve(provider, "<think>Hm.</think>\nIt is \x1bcheap.")
-    result = run(summarize=True, sentences=2, llm_model="chosen")
+    fake.ollama_models.append("chosen")
+    result = run(summarize=True, sentences=2, llm_provider=provider, llm_model="chosen")
     assert (result.provider, result.model, result.summary) == (provider, "chosen", "It is cheap.")
     (call,) = fake.calls
     assert call.body["model"] == "chosen"
@@ -49,28 +50,21 @@ def test_a_schema_that_a_provider_cannot_express_goes_in_the_prompt(serve):
     assert "output_config" not in fakes["anthropic"].calls[0].body
 
 
-@every_sdk
+@every_api
 def test_a_server_that_rejects_structured_output_is_asked_without(serve, provider):
     fake = serve(provider, error(400, "unknown field"), KETTLE)
     assert run(extract_json=PRODUCT).data == KETTLE
     assert not fake.calls[1].body.keys() & {"response_format", "format", "output_config"}
 
 
-@every_sdk
-@pytest.mark.parametrize("status", [429, 500])
+@every_api
+@pytest.mark.parametrize("status", [408, 500])
 def test_a_passing_error_is_retried(serve, provider, status):
     serve(provider, error(status), error(status), "Fine.")
     assert run().summary == "Fine."
 
 
-@pytest.mark.parametrize("provider", ["openai", "anthropic"])
-def test_a_long_retry_after_is_not_waited_out(serve, provider):
-    fake = serve(provider, error(429, "slow down", retry_after="3600"))
-    assert f"{provider}: HTTP 429: slow down" in run().error
-    assert len(fake.calls) == 1
-
-
-@every_sdk
+@every_api
 @pytest.mark.parametrize(
     ("reply", "cause"),
     [
@@ -81,6 +75,9 @@ def test_a_long_retry_after_is_not_waited_out(serve, provider):
         (Raw(""), "malformed"),
         (" ", "empty"),
         (Answer("It is", "cut"), "cut off"),
+        (Answer("It is", "model_length"), "cut off"),
+        (Answer("It is", "error"), "broke off"),
+        (Answer("It is", "abort"), "ended early, for the reason 'abort'"),
         ("<think>Let me see", "cut off"),
         ("<think>Hm.</think>", "no answer"),
     ],
@@ -100,7 +97,7 @@ def test_a_refusal_is_an_error(serve, provider):
     assert "refused" in run().error
 
 
-@every_sdk
+@every_api
 def test_every_call_has_a_deadline(serve, monkeypatch, provider):
     monkeypatch.setenv("NOXA_LLM_TIMEOUT", "0.2")
     fake = serve(provider)
@@ -114,6 +111,39 @@ def test_ollama_is_told_its_context_and_not_to_cut(serve):
     assert run().model == "small:latest"
     assert fake.calls[0].body["options"]["num_ctx"] == 2048
     assert fake.calls[0].body["truncate"] is False
+
+
+@pytest.mark.parametrize("stop", ["eos", None])
+def test_a_compatible_servers_word_for_a_whole_answer(serve, stop):
+    serve("openai", Answer("Fine.", stop))
+    assert run().summary == "Fine."
+
+
+@pytest.mark.parametrize(("family", "think"), [("qwen3", False), ("gptoss", "low")])
+def test_ollama_thinks_as_little_as_the_model_can(serve, family, think):
+    fake = serve("ollama", KETTLE)
+    fake.ollama_family = family
+    assert run(extract_json=PRODUCT).data == KETTLE
+    assert fake.calls[0].body["think"] == think
+
+
+def test_an_empty_structured_answer_is_asked_for_again_without_the_format(serve):
+    serve("ollama", lambda call: "" if "format" in call.body else KETTLE)
+    assert run(extract_json=PRODUCT).data == KETTLE
+
+
+@pytest.mark.parametrize("dialect", [{}, {"$schema": "http://json-schema.org/draft-07/schema#"}])
+def test_anthropic_gets_no_reference_that_points_to_nothing(serve, dialect):
+    fake = serve("anthropic", [KETTLE])
+    schema = {**dialect, "type": "array", "definitions": {"product": PRODUCT}}
+    assert run(extract_json={**schema, "items": {"$ref": "#/definitions/product"}}).data == [KETTLE]
+    sent = fake.calls[0].body["output_config"]["format"]["schema"]
+    assert sent["items"] == {"$ref": "#/$defs/product"}
+    assert sent["$defs"]["product"]["properties"] == PRODUCT["properties"]
+
+    schema = {**dialect, "type": "array", "shapes": {"product": PRODUCT}}
+    assert run(extract_json={**schema, "items": {"$ref": "#/shapes/product"}}).data == [KETTLE]
+    assert "output_config" not in fake.calls[1].body
 
 
 def test_unparseable_json_is_retried_once(serve):
@@ -143,7 +173,7 @@ def test_data_that_cannot_be_handled_fails_only_its_page(serve, schema, reply, c
     assert cause in run(extract_json=schema).error
 
 
-@every_sdk
+@every_api
 def test_a_dropped_connection_is_retried(serve, provider):
     serve(provider, lambda call: 1 / 0, "Fine.")
     assert run().summary == "Fine."

@@ -6,26 +6,32 @@ from typing import Any
 
 import anthropic
 
-from noxa.llm.errors import AnswerError, ConnectionFailed, PromptTooLong, cut_off, refusal
-from noxa.llm.providers.base import Prompt, Provider, error_message, failure
-from noxa.llm.schemas import names_every_property
+from noxa.llm.endpoints import Endpoint
+from noxa.llm.errors import ConnectionFailed
+from noxa.llm.providers.base import Prompt, Provider, check_finished
+from noxa.llm.providers.http import NO_KEY, http_client, status_failure, withheld_headers
+from noxa.llm.schemas import dangling_reference, definitions_as_defs, names_every_property
 from noxa.llm.settings import variable
-
-DEFAULT_MODEL = "claude-haiku-5-5"
 
 
 class AnthropicProvider(Provider):
-    name = "anthropic"
-
+    default_model = "claude-haiku-5-5"
     default_context = 200_000
 
-    def __init__(self, model: str | None, base_url: str | None) -> None:
-        super().__init__(model or variable("ANTHROPIC_MODEL") or DEFAULT_MODEL, base_url)
-        key = variable("ANTHROPIC_API_KEY")
+    def __init__(self, endpoint: Endpoint) -> None:
+        super().__init__(endpoint)
+        key = endpoint.key or NO_KEY
+        is_token = key == variable("ANTHROPIC_AUTH_TOKEN") != variable("ANTHROPIC_API_KEY")
+        withheld = withheld_headers(endpoint, "ANTHROPIC_CUSTOM_HEADERS")
+        headers: dict[str, Any] = dict.fromkeys(withheld, anthropic.omit)
+        if withheld:
+            headers["X-Api-Key"] = key
         self._client = anthropic.AsyncAnthropic(
-            api_key=key,
-            auth_token=None if key else variable("ANTHROPIC_AUTH_TOKEN"),
-            base_url=base_url or variable("ANTHROPIC_BASE_URL") or "https://api.anthropic.com",
+            api_key=None if is_token else key,
+            auth_token=key if is_token else None,
+            base_url=endpoint.address,
+            default_headers=headers,
+            http_client=http_client(endpoint),
             max_retries=0,
             timeout=None,
         )
@@ -44,19 +50,10 @@ class AnthropicProvider(Provider):
                 output_config=_output_config(prompt.schema),
             )
         except anthropic.APIStatusError as error:
-            retry_after = error.response.headers.get("retry-after")
-            raise failure(error_message(error.body), error.status_code, retry_after) from None
+            raise status_failure(self.endpoint, error.response) from None
         except anthropic.APIConnectionError:
-            raise ConnectionFailed(self._client.base_url) from None
-        match reply.stop_reason:
-            case "refusal":
-                raise refusal()
-            case "max_tokens" | "pause_turn":
-                raise cut_off()
-            case "model_context_window_exceeded":
-                raise PromptTooLong
-            case "schema_enforcement_failed":
-                raise AnswerError("the model could not give an answer that fits the schema")
+            raise ConnectionFailed(self.endpoint.address) from None
+        check_finished(reply.stop_reason)
         return "".join(block.text for block in reply.content if block.type == "text")
 
 
@@ -65,6 +62,10 @@ def _output_config(schema: dict[str, Any] | None) -> Any:
     if not schema or not names_every_property(schema):
         return anthropic.omit
     try:
-        return {"format": {"type": "json_schema", "schema": anthropic.transform_schema(schema)}}
+        transformed = anthropic.transform_schema(definitions_as_defs(schema))
     except (ValueError, TypeError):
         return anthropic.omit
+    # The transform drops the keywords that it does not know, and what they held.
+    if dangling_reference(transformed):
+        return anthropic.omit
+    return {"format": {"type": "json_schema", "schema": transformed}}

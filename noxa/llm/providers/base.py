@@ -4,23 +4,45 @@ from __future__ import annotations
 
 import asyncio
 import re
+import time
 from abc import ABC, abstractmethod
+from collections import defaultdict
+from collections.abc import Callable
 from typing import Any, ClassVar
 
 from msgspec import Struct, structs
 
+from noxa.core.text import one_line
 from noxa.llm import settings
-from noxa.llm.errors import AnswerError, PromptTooLong, ProviderError
+from noxa.llm.endpoints import Endpoint
+from noxa.llm.errors import (
+    AnswerError,
+    EmptyReply,
+    PromptTooLong,
+    ProviderError,
+    RateLimited,
+    TransientError,
+    cut_off,
+    refusal,
+)
+from noxa.llm.rate_limit import RateLimit
 from noxa.llm.tokens import count_tokens
 
 _RETRY_WAITS = (0.5, 2.0)
 _MAX_RETRY_AFTER_SECONDS = 30.0
 _MAX_REASON_LENGTH = 300
 _TOO_LONG = re.compile(
-    r"context[ _](length|size|window)|(prompt|input) is too long|input token count"
-    r"|request too large",
-    re.IGNORECASE,
+    r"context[ _](length|size|window)|(prompt|input) is too long|input token count", re.IGNORECASE
 )
+# More than a whole minute's allowance of tokens. Any other 429 that speaks of tokens will pass.
+_TOO_LARGE = re.compile("request too large", re.IGNORECASE)
+# How the APIs, and the servers that imitate them, say that the model ended by itself.
+_NORMAL_ENDS = set(
+    "stop end_turn stop_sequence eos eos_token complete finish_reason_unspecified".split()
+)
+
+# A script or an agent starts a run for each page, and all of them meet the same limit.
+_rate_limits: defaultdict[Endpoint, RateLimit] = defaultdict(RateLimit)
 
 
 class Prompt(Struct, frozen=True):
@@ -35,17 +57,23 @@ class Prompt(Struct, frozen=True):
 
 
 class Provider(ABC):
-    name: ClassVar[str]
+    default_model: ClassVar[str] = ""
     default_timeout: ClassVar[float] = 120.0
     default_context: ClassVar[int] = 128_000
     concurrency: ClassVar[int] = 4
 
-    def __init__(self, model: str | None, base_url: str | None) -> None:
-        self.model = model or ""
-        self.base_url = base_url
+    def __init__(self, endpoint: Endpoint) -> None:
+        self.endpoint = endpoint
+        self.model = endpoint.model or self.default_model
+        self.on_rate_limit: Callable[[], None] = lambda: None
         self.timeout = settings.timeout_seconds() or self.default_timeout
         self.context = settings.context_tokens() or self.default_context
         self._takes_schemas = True
+
+    @property
+    def destination(self) -> str:
+        """Where the pages go, for the user to read."""
+        return f"model {self.model} at {self.endpoint.address}"
 
     @property
     def answer_tokens(self) -> int:
@@ -63,7 +91,24 @@ class Provider(ABC):
         """One attempt."""
 
     async def answer(self, prompt: Prompt) -> str:
-        """The model's text, within the deadline, which covers the retries too."""
+        """The model's text. The wait for a rate limit does not count against the deadline."""
+        limit = _rate_limits[self.endpoint]
+        while True:
+            await limit.wait()
+            sent_at = time.monotonic()
+            try:
+                text = await self._send_by_deadline(prompt)
+            except RateLimited as error:
+                limit.note_refusal(error, sent_at)
+                self.on_rate_limit()
+            except (AnswerError, PromptTooLong):
+                limit.note_answer(sent_at)
+                raise
+            else:
+                limit.note_answer(sent_at)
+                return text
+
+    async def _send_by_deadline(self, prompt: Prompt) -> str:
         try:
             async with asyncio.timeout(self.timeout):
                 return await self._send_with_fallback(prompt)
@@ -77,7 +122,7 @@ class Provider(ABC):
             try:
                 return await self._send_with_retries(prompt)
             except ProviderError as error:
-                if error.status not in (400, 422):
+                if error.status not in (400, 422) and not isinstance(error, EmptyReply):
                     raise
         text = await self._send_with_retries(structs.replace(prompt, schema=None))
         self._takes_schemas &= prompt.schema is None
@@ -87,9 +132,9 @@ class Provider(ABC):
         for usual_wait in _RETRY_WAITS:
             try:
                 return await self._send_checked(prompt)
-            except ProviderError as error:
-                wait = _seconds(error.retry_after, usual_wait)
-                if not error.is_transient or wait > min(_MAX_RETRY_AFTER_SECONDS, self.timeout):
+            except TransientError as error:
+                wait = usual_wait if error.retry_after is None else error.retry_after
+                if wait > min(_MAX_RETRY_AFTER_SECONDS, self.timeout):
                     raise
             await asyncio.sleep(wait)
         return await self._send_checked(prompt)
@@ -103,18 +148,34 @@ class Provider(ABC):
             # The SDKs do not check a reply's shape, so a wrong one fails in many ways.
             raise ProviderError(f"the reply is malformed ({type(error).__name__})") from error
         if not isinstance(text, str) or not text.strip():
-            raise ProviderError("the reply is empty")
+            raise EmptyReply
         return text
 
 
 def failure(
-    reason: str, status: int | None = None, retry_after: str | None = None
+    endpoint: Endpoint,
+    reason: str,
+    status: int | None = None,
+    retry_after: float | None = None,
+    *,
+    is_quota: bool = False,
 ) -> ProviderError | PromptTooLong:
     """The error for what a provider reported."""
-    if status == 413 or _TOO_LONG.search(reason):
+    # The APIs share no code for a prompt that is too long, so only the wording tells.
+    if status == 413 or _TOO_LARGE.search(reason) or (status != 429 and _TOO_LONG.search(reason)):
         return PromptTooLong()
-    reason = " ".join(settings.without_secrets(reason).split())[:_MAX_REASON_LENGTH]
-    return ProviderError(reason, status=status, retry_after=retry_after)
+    reason = shown_reason(endpoint, reason)
+    if status == 429:
+        return RateLimited(reason, retry_after=retry_after, is_quota=is_quota)
+    if status is not None and (status == 408 or status >= 500):
+        return TransientError(reason, status=status, retry_after=retry_after)
+    if status in (401, 403) and not (endpoint.has_own_credentials or endpoint.key):
+        reason = f"{reason.rstrip('.')}; set NOXA_LLM_API_KEY to the key for this address"
+    return ProviderError(reason, status=status)
+
+
+def shown_reason(endpoint: Endpoint, reason: str) -> str:
+    return one_line(endpoint.without_secrets(reason))[:_MAX_REASON_LENGTH]
 
 
 def error_message(body: object) -> str:
@@ -122,6 +183,24 @@ def error_message(body: object) -> str:
     while isinstance(body, dict) and (inner := body.get("error") or body.get("message")):
         body = inner
     return str(body or "no reason given")
+
+
+def check_finished(reason: str | None) -> None:
+    """Raise unless the reason that the server gives for the answer's end means it is whole."""
+    match (reason or "stop").lower():
+        case normal if normal in _NORMAL_ENDS:
+            return
+        case "length" | "model_length" | "max_tokens" | "pause_turn":
+            raise cut_off()
+        case "content_filter" | "refusal" | "safety":
+            raise refusal()
+        case "model_context_window_exceeded":
+            raise PromptTooLong
+        case "schema_enforcement_failed":
+            raise AnswerError("the model could not give an answer that fits the schema")
+        case "error":
+            raise TransientError("the server broke off its answer")
+    raise AnswerError(f"the answer ended early, for the reason {reason!r}")
 
 
 def check_not_cut(prompt: Prompt, tokens_read: int | None) -> None:
@@ -134,10 +213,3 @@ def check_not_cut(prompt: Prompt, tokens_read: int | None) -> None:
     is_round = any(abs(tokens_read - 2**power) <= 4 for power in range(10, 21))
     if is_round or tokens_read * 5 < prompt.tokens:
         raise PromptTooLong
-
-
-def _seconds(retry_after: str | None, default: float) -> float:
-    try:
-        return max(0.0, float(retry_after or default))
-    except ValueError:
-        return default

@@ -12,16 +12,23 @@ from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
-from noxa.llm.errors import ProviderError, cut_off, refusal
-from noxa.llm.providers.base import Prompt, Provider, error_message, failure
+from noxa.llm.endpoints import Endpoint
+from noxa.llm.errors import PromptTooLong, ProviderError, TransientError
+from noxa.llm.providers.base import (
+    Prompt,
+    Provider,
+    check_finished,
+    error_message,
+    failure,
+    shown_reason,
+)
 from noxa.llm.settings import variable
-
-DEFAULT_MODEL = "gemini-2.5-pro"
 
 _SYSTEM_PROMPT = "You work on the text of web pages. You have no tools. Read \\@ as @."
 _DENY_ALL_TOOLS = '[[rule]]\ntoolName = "*"\ndecision = "deny"\npriority = 999\n'
 _SETTINGS: dict[str, Any] = {
-    "general": {"enableAutoUpdate": False, "enableAutoUpdateNotification": False, "maxAttempts": 2},
+    # noxa does the retrying, so that all calls share one pause.
+    "general": {"enableAutoUpdate": False, "enableAutoUpdateNotification": False, "maxAttempts": 1},
     "privacy": {"usageStatisticsEnabled": False},
     "model": {"maxSessionTurns": 3, "skipNextSpeakerCheck": True},
     "context": {"includeDirectoryTree": False, "memoryBoundaryMarkers": []},
@@ -43,19 +50,30 @@ _SIGN_IN_METHOD = re.compile(
     r'^(?:(?!//).)*?"selected(?:Auth)?Type"\s*:\s*"([\w-]+)"', re.MULTILINE
 )
 _STOP_REASON = re.compile(r'"(?:finish|block)Reason":\s*"(\w+)"')
+# Its JSON gives only the status. The exception that it prints before has the rest.
+_RETRY_DELAY = re.compile(r"^ +retryDelayMs: (\d+)", re.MULTILINE)
+_QUOTA_ERROR = re.compile(r"\bTerminalQuotaError\b")
+_PROXY_VARIABLES = "http_proxy https_proxy all_proxy HTTP_PROXY HTTPS_PROXY ALL_PROXY".split()
 _ESCAPED_AT = re.compile(r"\\{1,2}@")
 _RESPONSES = "responses.jsonl"
 
 
 class GeminiProvider(Provider):
-    name = "gemini"
-
+    # An alias, which the CLI keeps pointing at a model that new keys may use.
+    default_model = "flash"
     default_timeout = 180.0
     default_context = 500_000
 
-    def __init__(self, model: str | None, base_url: str | None) -> None:
-        super().__init__(model or variable("GEMINI_MODEL") or DEFAULT_MODEL, base_url)
+    def __init__(self, endpoint: Endpoint) -> None:
+        super().__init__(endpoint)
         self._takes_schemas = False
+
+    @property
+    def destination(self) -> str:
+        # Without an address of the user's, the CLI's sign-in decides which of Google's it calls.
+        if self.endpoint.is_default:
+            return f"model {self.model} through Gemini CLI"
+        return super().destination
 
     async def _send(self, prompt: Prompt) -> str:
         # The CLI would replace `@name` with the file of that name.
@@ -63,14 +81,14 @@ class GeminiProvider(Provider):
         try:
             with tempfile.TemporaryDirectory(prefix="noxa-", ignore_cleanup_errors=True) as folder:
                 home = Path(folder)
-                self._furnish(home)
+                self._prepare_home(home)
                 output, errors = await self._run(home, text)
                 _check_finished(home / _RESPONSES)
         except OSError as error:
             raise ProviderError(f"`gemini` could not be run: {error}") from None
-        return _ESCAPED_AT.sub("@", _response(output, errors))
+        return _ESCAPED_AT.sub("@", self._response(output, errors))
 
-    def _furnish(self, home: Path) -> None:
+    def _prepare_home(self, home: Path) -> None:
         user_home = Path(variable("GEMINI_CLI_HOME") or Path.home())
         (home / "work").mkdir()
         (home / ".gemini").mkdir()
@@ -87,7 +105,8 @@ class GeminiProvider(Provider):
         (home / "policy.toml").write_text(_DENY_ALL_TOOLS)
 
     def _sign_in_method(self, user_home: Path) -> str | None:
-        if (self.base_url or variable("GOOGLE_GEMINI_BASE_URL")) and variable("GEMINI_API_KEY"):
+        # With any other method, the CLI would ignore the address and call Google.
+        if not self.endpoint.is_default:
             return "gemini-api-key"
         with suppress(OSError):
             settings = (user_home / ".gemini" / "settings.json").read_text("utf-8", "replace")
@@ -98,7 +117,7 @@ class GeminiProvider(Provider):
     def _environment(self, home: Path) -> dict[str, str]:
         return {
             **os.environ,
-            **({"GOOGLE_GEMINI_BASE_URL": self.base_url} if self.base_url else {}),
+            **self._endpoint_variables(),
             "GEMINI_CLI_HOME": str(home),
             "GEMINI_SYSTEM_MD": str(home / "system.md"),
             "GEMINI_CLI_TRUST_WORKSPACE": "true",
@@ -108,6 +127,23 @@ class GeminiProvider(Provider):
             # It writes a failed prompt to a report in the temporary folder.
             "TMPDIR": str(home),
         }
+
+    def _endpoint_variables(self) -> dict[str, str]:
+        """A variable is emptied, not removed, since the CLI would fill it from a .env file."""
+        endpoint = self.endpoint
+        variables = dict.fromkeys(_PROXY_VARIABLES if endpoint.is_loopback else (), "")
+        if not endpoint.is_default or not endpoint.has_own_credentials:
+            variables["GOOGLE_GEMINI_BASE_URL"] = endpoint.address
+        headers = variable("GEMINI_CLI_CUSTOM_HEADERS")
+        if not endpoint.has_own_credentials:
+            variables |= {"GEMINI_API_KEY": "none", "GEMINI_CLI_CUSTOM_HEADERS": ""}
+            headers = None
+        if endpoint.key and endpoint.key != variable("GOOGLE_API_KEY"):
+            variables["GEMINI_API_KEY"] = endpoint.key
+        if endpoint.login:
+            login = f"Authorization: Basic {endpoint.basic_credentials}"
+            variables["GEMINI_CLI_CUSTOM_HEADERS"] = f"{headers}, {login}" if headers else login
+        return variables
 
     async def _run(self, home: Path, text: str) -> tuple[str, str]:
         # A file, since the CLI gives up on a pipe that stays silent for a second.
@@ -135,26 +171,35 @@ class GeminiProvider(Provider):
             raise
         return output.decode(errors="replace"), errors.decode(errors="replace")
 
+    def _response(self, output: str, errors: str) -> str:
+        result = _last_object(output) or _last_object(errors)
+        if result is None:
+            last_words = self.endpoint.without_secrets(errors).strip()[-300:]
+            raise failure(self.endpoint, last_words or "`gemini` printed no JSON")
+        if result.get("error"):
+            raise self._failure(result["error"], errors)
+        if warnings := result.get("warnings"):
+            raise failure(self.endpoint, f"`gemini` stopped early: {warnings[0]}")
+        return str(result.get("response") or "")
+
+    def _failure(self, error: dict[str, Any], errors: str) -> ProviderError | PromptTooLong:
+        reason = error_message(error)
+        match error.get("code"):
+            case int(status) if status >= 400:
+                delay = _RETRY_DELAY.search(errors)
+                retry_after = int(delay[1]) / 1000 if delay else None
+                is_quota = not delay and _QUOTA_ERROR.search(errors) is not None
+                return failure(self.endpoint, reason, status, retry_after, is_quota=is_quota)
+            # The code for whatever has no other, such as a lost connection.
+            case 1:
+                return TransientError(shown_reason(self.endpoint, reason))
+        return failure(self.endpoint, reason)
+
 
 def _check_finished(responses: Path) -> None:
     """The CLI reports a partial answer as a success; its record of the API's replies does not."""
     reasons = _STOP_REASON.findall(responses.read_text("utf-8")) if responses.exists() else []
-    match reasons[-1:]:
-        case ["MAX_TOKENS"]:
-            raise cut_off()
-        case [reason] if reason not in ("STOP", "FINISH_REASON_UNSPECIFIED"):
-            raise refusal(reason)
-
-
-def _response(output: str, errors: str) -> str:
-    result = _last_object(output) or _last_object(errors)
-    if result is None:
-        raise failure(errors.strip()[-300:] or "`gemini` printed no JSON")
-    if result.get("error"):
-        raise failure(error_message(result))
-    if warnings := result.get("warnings"):
-        raise failure(f"`gemini` stopped early: {warnings[0]}")
-    return str(result.get("response") or "")
+    check_finished(reasons[-1] if reasons else None)
 
 
 def _last_object(text: str) -> dict[str, Any] | None:

@@ -6,23 +6,28 @@ from typing import Any
 
 import openai
 
-from noxa.llm.errors import ConnectionFailed, cut_off, refusal
-from noxa.llm.providers.base import Prompt, Provider, check_not_cut, error_message, failure
+from noxa.llm.endpoints import Endpoint
+from noxa.llm.errors import ConnectionFailed, refusal
+from noxa.llm.providers.base import Prompt, Provider, check_finished, check_not_cut
+from noxa.llm.providers.http import NO_KEY, http_client, status_failure, withheld_headers
 from noxa.llm.schemas import strict_schema
-from noxa.llm.settings import variable
-
-DEFAULT_MODEL = "gpt-5.4-mini"
 
 
 class OpenAiProvider(Provider):
-    name = "openai"
+    default_model = "gpt-5.4-mini"
 
-    def __init__(self, model: str | None, base_url: str | None) -> None:
-        super().__init__(model or variable("OPENAI_MODEL") or DEFAULT_MODEL, base_url)
+    def __init__(self, endpoint: Endpoint) -> None:
+        super().__init__(endpoint)
+        key = endpoint.key or NO_KEY
+        withheld = withheld_headers(endpoint, "OPENAI_CUSTOM_HEADERS")
+        headers: dict[str, Any] = dict.fromkeys(withheld, openai.omit)
+        if withheld:
+            headers["Authorization"] = f"Bearer {key}"
         self._client = openai.AsyncOpenAI(
-            # The SDK demands a key even for a local server that has none.
-            api_key=variable("OPENAI_API_KEY") or "none",
-            base_url=base_url or variable("OPENAI_BASE_URL") or "https://api.openai.com/v1",
+            api_key=key,
+            base_url=endpoint.address,
+            default_headers=headers,
+            http_client=http_client(endpoint),
             max_retries=0,
             timeout=None,
         )
@@ -42,16 +47,14 @@ class OpenAiProvider(Provider):
                 response_format=_response_format(prompt.schema),
             )
         except openai.APIStatusError as error:
-            retry_after = error.response.headers.get("retry-after")
-            raise failure(error_message(error.body), error.status_code, retry_after) from None
+            raise status_failure(self.endpoint, error.response) from None
         except openai.APIConnectionError:
-            raise ConnectionFailed(self._client.base_url) from None
+            raise ConnectionFailed(self.endpoint.address) from None
         choice = reply.choices[0]
         check_not_cut(prompt, reply.usage.prompt_tokens if reply.usage else None)
-        if choice.message.refusal or choice.finish_reason == "content_filter":
+        if choice.message.refusal:
             raise refusal(choice.message.refusal)
-        if choice.finish_reason == "length":
-            raise cut_off()
+        check_finished(choice.finish_reason)
         return choice.message.content or ""
 
 
