@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import logging
 import os
 import signal
 import socket
@@ -10,9 +11,11 @@ import warnings
 from typing import Any
 
 import msgspec
+from celery import Celery
 from celery.exceptions import SecurityWarning
 from celery.signals import worker_shutting_down
 from msgspec.structs import replace
+from redis import ResponseError
 
 from noxa.client.process import CrawlerProcess
 from noxa.client.run import Run
@@ -30,12 +33,15 @@ _GRACE_SECONDS = 10
 def serve(broker: str, workers: int | None, process: CrawlerProcess, quiet: bool) -> int:
     app = make_app(broker)
     check_reachable(app, broker)
+    # Celery's threads would otherwise make an application of their own from CELERY_LOADER.
+    app.set_default()
+    _keep_results_until_stored(app)
 
     @app.task(name=TASK_NAME)
-    def visit_slice(order_json: str) -> str:
-        order = msgspec.json.decode(order_json, type=RunRequest)
-        order.kind, order.options = "slice", replace(order.options, workers=workers)
-        run: Run[Any] = Run(process, order)
+    def visit_slice(request_json: str) -> str:
+        request = msgspec.json.decode(request_json, type=RunRequest)
+        request.kind, request.options = "slice", replace(request.options, workers=workers)
+        run: Run[Any] = Run(process, request)
         with run:
             return msgspec.json.encode(next(run)).decode()
 
@@ -59,6 +65,18 @@ def serve(broker: str, workers: int | None, process: CrawlerProcess, quiet: bool
     )
     worker.start()
     return int(worker.exitcode or 0)
+
+
+def _keep_results_until_stored(app: Celery) -> None:
+    """A task whose result Celery gives up on counts as running for ever, and is never redone."""
+    app.conf.update(
+        result_backend_always_retry=True,
+        result_backend_max_sleep_between_retries_ms=1000,
+        # Such as a Redis that is full, or read-only during a failover.
+        result_backend_transport_options={"additional_connection_errors": [ResponseError]},
+    )
+    # It has a line for each attempt of each thread. The consumer reports the outage once.
+    logging.getLogger("celery.backends.redis").setLevel(logging.CRITICAL)
 
 
 def _end_soon(**details: object) -> None:

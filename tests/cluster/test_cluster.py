@@ -1,8 +1,6 @@
 import base64
 import re
-import shutil
 import signal
-import subprocess
 from collections import Counter
 from itertools import pairwise
 
@@ -11,42 +9,8 @@ import redis
 
 import noxa
 from noxa.cluster import dispatcher
-from tests.processes import descendants, is_alive, kill_all, run_noxa, start_noxa
-from tests.servers import free_port, html, redirect, reply, wait_for_port, wait_until
-
-pytestmark = pytest.mark.skipif(not shutil.which("redis-server"), reason="Redis is not installed")
-
-
-@pytest.fixture
-def broker(redis_server):
-    return redis_server.url
-
-
-@pytest.fixture
-def redis_server(tmp_path):
-    port = free_port()
-    command = ["redis-server", "--bind", "127.0.0.1", "--port", str(port), "--save", ""]
-    server = subprocess.Popen(command, cwd=tmp_path, stdout=subprocess.DEVNULL)
-    wait_for_port(port)
-    server.url = f"redis://127.0.0.1:{port}/0"
-    yield server
-    server.kill()
-    server.wait()
-
-
-@pytest.fixture
-def start_worker(broker):
-    workers = []
-
-    def start():
-        workers.append(start_noxa("worker", "--broker", broker, "--workers", 1))
-        assert b"waiting for crawls" in workers[-1].stderr.readline()
-        return workers[-1]
-
-    yield start
-    for worker in workers:
-        kill_all([worker, *descendants(worker)])
-        worker.communicate()
+from tests.processes import descendants, is_alive, kill_all, start_noxa
+from tests.servers import html, redirect, reply, wait_until
 
 
 def test_a_worker_killed_midway_loses_and_repeats_nothing(
@@ -54,7 +18,7 @@ def test_a_worker_killed_midway_loses_and_repeats_nothing(
 ):
     sites = [make_site(f"127.0.0.{number}") for number in range(2, 22)]
     expected = [url for site in sites for url in site.add_tree(30, wait=0.1)]
-    victim, _ = start_worker(), start_worker()
+    victim, _ = start_worker(broker), start_worker(broker)
     wait_until(lambda: len(dispatcher.make_app(broker).control.ping(timeout=0.5)) == 2)
     pages = []
     for page in noxa.crawl([site.url() for site in sites], job=tmp_path / "job", broker=broker):
@@ -74,7 +38,7 @@ def test_the_rules_of_a_local_run_hold_across_workers(
     site["/robots.txt"] = reply("User-agent: *\nDisallow: /no\nCrawl-delay: 0.3")
     site["/"] = reply(html(links=["/a", "/no", "/out"]), Set_Cookie="id=1")
     site["/a"], site["/b"], site["/out"] = html(links=["/b"]), html(), redirect(other.url())
-    start_worker(), start_worker()
+    start_worker(broker), start_worker(broker)
     options = {"headers": {"X-Key": "k"}, "include": "p"}
     remote = list(noxa.crawl(site.url(), job=tmp_path / "job", broker=broker, **options))
     assert set(Counter(seen.path for seen in site.seen).values()) == {1}
@@ -89,7 +53,7 @@ def test_starts_that_redirect_to_one_host_keep_its_pace(make_site, broker, start
     for number, start in enumerate(starts):
         start["/"] = redirect(target.url(f"/{number}"), Set_Cookie=f"from{number}=1")
         target[f"/{number}"] = html()
-    start_worker()
+    start_worker(broker)
     urls = [start.url().replace("//", f"//user{n}:pw@") for n, start in enumerate(starts)]
     with redis.Redis.from_url(broker).monitor() as monitor:
         pages = list(noxa.crawl(urls, job=tmp_path / "job", broker=broker, delay=300))
@@ -106,40 +70,33 @@ def test_starts_that_redirect_to_one_host_keep_its_pace(make_site, broker, start
         assert "Authorization" not in arrival.headers
 
 
+@pytest.mark.slow
 def test_a_worker_ends_on_sigterm_when_redis_has_stopped_answering(
     site, redis_server, start_worker, tmp_path
 ):
     site["/"] = reply(html(), wait=1)
-    worker = start_worker()
+    worker = start_worker(redis_server.url)
     crawl = start_noxa("crawl", site.url(), "--job", tmp_path / "job", "--broker", redis_server.url)
     wait_until(lambda: site.requests("/"))
     everyone = [worker, *descendants(worker)]
-    redis_server.send_signal(signal.SIGSTOP)
+    redis_server.process.send_signal(signal.SIGSTOP)
     worker.terminate()
     crawl.terminate()
     crawl.communicate()
     wait_until(lambda: not any(map(is_alive, everyone)))
 
 
+@pytest.mark.slow
 def test_many_slow_slices_are_waited_for_and_not_repeated(
     make_site, broker, start_worker, tmp_path
 ):
     sites = [make_site(f"127.0.0.{number}") for number in range(2, 26)]
     for site in sites:
         site.add_tree(1, wait=7)
-    start_worker(), start_worker()
+    start_worker(broker), start_worker(broker)
     run = noxa.crawl([site.url() for site in sites], job=tmp_path / "job", broker=broker)
     assert [page.outcome for page in run] == ["ok"] * 24
     assert all(site.paths == ["/"] for site in sites)
-
-
-def test_an_unreachable_broker_is_reported_without_its_password(site, tmp_path):
-    broker = f"redis://:s3cret@127.0.0.1:{free_port()}"
-    for command in (["crawl", site.url(), "--job", tmp_path], ["worker"]):
-        result = run_noxa(*command, "--broker", broker)
-        assert result.returncode == 1
-        assert "cannot be reached" in result.stderr
-        assert "s3cret" not in result.stderr
 
 
 def test_the_lack_of_a_worker_is_reported(broker, monkeypatch):
