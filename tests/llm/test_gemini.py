@@ -16,9 +16,13 @@ from tests.llm.fakes import GEMINI, KEY, Answer, Raw, error, gemini_event
 from tests.llm.running import PRODUCT, page_of, run, run_all
 
 NODE = shutil.which("node")
-pytestmark = pytest.mark.skipif(
-    not (GEMINI and NODE), reason="needs `npm install --prefix .cache/gemini @google/gemini-cli`"
-)
+pytestmark = [
+    pytest.mark.slow,
+    pytest.mark.skipif(
+        not (GEMINI and NODE),
+        reason="needs `npm install --prefix .cache/gemini @google/gemini-cli`",
+    ),
+]
 
 
 @pytest.fixture(autouse=True)
