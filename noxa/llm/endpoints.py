@@ -10,7 +10,7 @@ from urllib.parse import urlsplit
 from msgspec import Struct
 
 from noxa.core.errors import UsageError
-from noxa.core.urls import has_scheme, origin_of, request_url, split_user_info
+from noxa.core.urls import has_scheme, host_of, origin_of, request_url, split_user_info
 from noxa.llm.settings import variable
 
 _OLLAMA_PORT = 11434
@@ -80,7 +80,9 @@ class Endpoint(Struct, frozen=True, kw_only=True):
 
     @property
     def is_default(self) -> bool:
-        return _same_origin(self.address, SERVICES[self.provider].default_address)
+        """Whether this is the vendor's own API, or a region of it such as eu.api.openai.com."""
+        default = SERVICES[self.provider].default_address
+        return f".{host_of(self.address)}".endswith(f".{host_of(default)}")
 
     @property
     def is_loopback(self) -> bool:

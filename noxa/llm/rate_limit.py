@@ -4,8 +4,9 @@ from __future__ import annotations
 
 import asyncio
 import time
+from collections.abc import Awaitable, Callable
 
-from noxa.llm.errors import RateLimited
+from noxa.llm.errors import AnswerError, PromptTooLong, RateLimited
 
 # Hosted limits are by the minute. One that outlasts this is a quota that has run out.
 _LONGEST_LIMIT_SECONDS = 70.0
@@ -16,15 +17,36 @@ _POLL_SECONDS = 0.1
 
 
 class RateLimit:
-    """It holds only times, so runs on different event loops can share it."""
+    """It holds no asyncio object, so runs on different event loops can share it."""
 
     def __init__(self) -> None:
         self._limited_since: float | None = None
         self._next_try = 0.0
         self._pause = 0.0
         self._quota_error: str | None = None
+        # When each call that is under way was sent.
+        self._in_flight: list[float] = []
 
-    async def wait(self) -> None:
+    async def call(self, send: Callable[[], Awaitable[str]], on_pause: Callable[[], None]) -> str:
+        """Send until the call is not refused. Raises RateLimited if waiting will not help."""
+        while True:
+            await self._wait()
+            self._in_flight.append(sent_at := time.monotonic())
+            try:
+                text = await send()
+            except RateLimited as error:
+                self._note_refusal(error, sent_at)
+                on_pause()
+            except (AnswerError, PromptTooLong):
+                self._note_answer(sent_at)
+                raise
+            else:
+                self._note_answer(sent_at)
+                return text
+            finally:
+                self._in_flight.remove(sent_at)
+
+    async def _wait(self) -> None:
         """Under a limit, one call goes ahead after each pause. With no quota left, none waits."""
         while self._limited_since is not None:
             now = time.monotonic()
@@ -39,18 +61,19 @@ class RateLimit:
             else:
                 await asyncio.sleep(_POLL_SECONDS)
 
-    def note_answer(self, sent_at: float) -> None:
+    def _note_answer(self, sent_at: float) -> None:
         """A call that was sent before the limit began says nothing about its end."""
         if self._limited_since is not None and sent_at >= self._limited_since:
             self._lift()
 
-    def note_refusal(self, error: RateLimited, sent_at: float) -> None:
-        """Pause, or raise if waiting will not help."""
+    def _note_refusal(self, error: RateLimited, sent_at: float) -> None:
         now = time.monotonic()
         if self._limited_since is None:
             self._limited_since = now
         lasted, asked = sent_at - self._limited_since, error.retry_after or 0.0
-        if error.is_quota or max(lasted, asked) > _LONGEST_LIMIT_SECONDS:
+        # An earlier call that has not been refused may be what fills the limit.
+        has_outlasted = lasted > _LONGEST_LIMIT_SECONDS and sent_at == min(self._in_flight)
+        if error.is_quota or has_outlasted or asked > _LONGEST_LIMIT_SECONDS:
             self._quota_error = error.reason
         if self._quota_error:
             self._pause = _QUOTA_RECHECK_SECONDS

@@ -82,6 +82,12 @@ def test_an_ambiguous_choice_is_a_usage_error(options_with, settings):
         check_options(options_with(settings))
 
 
+def test_a_region_of_openais_is_not_a_server_of_the_users(options_with, monkeypatch):
+    monkeypatch.setattr(SERVICES["openai"], "default_address", "https://api.vendor.test/v1")
+    settings = {"llm_model": "llama3.2", "OPENAI_BASE_URL": "https://eu.api.vendor.test/v1"}
+    assert [each.provider for each in choose(options_with(settings)).endpoints] == ["ollama"]
+
+
 def test_an_option_for_another_provider_sets_the_usual_model_and_address_aside(options_with):
     usual = {"NOXA_LLM_MODEL": "llama3.2", "NOXA_LLM_BASE_URL": OWN}
     (same,) = choose(options_with({**usual, "llm_provider": "openai"})).endpoints

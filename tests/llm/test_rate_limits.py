@@ -16,8 +16,7 @@ every_api = pytest.mark.parametrize("provider", ["openai", "ollama", "anthropic"
 @pytest.fixture(autouse=True)
 def clock(monkeypatch):
     clock = SimpleNamespace(skipped=0, monotonic=lambda: time.monotonic() * SPEED + clock.skipped)
-    for module in ("rate_limit", "providers.base"):
-        monkeypatch.setattr(f"noxa.llm.{module}.time", clock)
+    monkeypatch.setattr("noxa.llm.rate_limit.time", clock)
     monkeypatch.setattr("noxa.llm.rate_limit._POLL_SECONDS", 0.005)
     return clock
 
@@ -57,6 +56,11 @@ def test_the_wait_is_not_part_of_the_deadline_and_keeps_the_provider(serve, limi
     serve("openai", limit(60))
     serve("anthropic")
     assert run().provider == "openai"
+
+
+def test_a_limit_that_a_slow_call_fills_is_not_taken_for_a_quota(serve, limit):
+    serve("openai", "Fine.", lambda call: time.sleep(100 / SPEED) or "Fine.", limit(100))
+    assert {result.summary for result in run_all(PAGES)} == {"Fine."}
 
 
 def test_a_limit_that_never_ends_is_waited_for_once(serve, limit, clock):

@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import asyncio
 import re
-import time
 from abc import ABC, abstractmethod
 from collections import defaultdict
 from collections.abc import Callable
@@ -93,20 +92,7 @@ class Provider(ABC):
     async def answer(self, prompt: Prompt) -> str:
         """The model's text. The wait for a rate limit does not count against the deadline."""
         limit = _rate_limits[self.endpoint]
-        while True:
-            await limit.wait()
-            sent_at = time.monotonic()
-            try:
-                text = await self._send_by_deadline(prompt)
-            except RateLimited as error:
-                limit.note_refusal(error, sent_at)
-                self.on_rate_limit()
-            except (AnswerError, PromptTooLong):
-                limit.note_answer(sent_at)
-                raise
-            else:
-                limit.note_answer(sent_at)
-                return text
+        return await limit.call(lambda: self._send_by_deadline(prompt), self.on_rate_limit)
 
     async def _send_by_deadline(self, prompt: Prompt) -> str:
         try:
