@@ -76,8 +76,7 @@ def _within_budget(text: str, max_tokens: object) -> str:
 
 def build_server() -> Server:
     client = Client(allow_private=variable("NOXA_ALLOW_PRIVATE") == "1", proxy=_proxies())
-    llm_names = ("llm_provider", "llm_model", "llm_base_url")
-    tools = Tools(client, {name: variable(f"NOXA_{name.upper()}") for name in llm_names})
+    tools = Tools(client)
 
     @asynccontextmanager
     async def lifespan(_: MCPServer[None]) -> AsyncIterator[None]:

@@ -1,7 +1,7 @@
 """The tools. Their docstrings are what an agent reads about them."""
 
 import asyncio
-from collections.abc import Callable, Mapping
+from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
 from functools import partial
 from typing import Any, TypeVar
@@ -27,9 +27,8 @@ _CHUNKS = {"chunks": True, "chunk_size": 1500}
 
 
 class Tools:
-    def __init__(self, client: Client, llm_options: Mapping[str, Any]) -> None:
+    def __init__(self, client: Client) -> None:
         self._client = client
-        self._llm_options = llm_options
         self._store = Store()
         # All use of the store is on this thread, so that a large page stalls no other fetch.
         self._thread = ThreadPoolExecutor(1)
@@ -226,7 +225,7 @@ class Tools:
 
     async def _ask_model(self, url: str, call: Selection, task: dict[str, Any]) -> list[str]:
         options = call.content()
-        page = await self._fetch(url, call, {**options, **task, **self._llm_options})
+        page = await self._fetch(url, call, options | task)
         await self._call(self._store.keep_page, page, options)
         assert page.llm is not None
         if page.llm.error:

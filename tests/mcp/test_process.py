@@ -81,7 +81,7 @@ def test_by_default_nothing_private_is_reached_and_nothing_is_left_running(site,
             by_name = url.replace("127.0.0.1", "localhost")
             assert "NOXA_ALLOW_PRIVATE" in agent.error("batch", urls=[by_name])
             assert "http" in agent.error("scrape", url=file.as_uri())
-            assert "OPENAI_API_KEY" in agent.error("summarize", url=url)
+            assert "OLLAMA_HOST" in agent.error("summarize", url=url)
             processes = [agent.process, *agent.process.children(recursive=True)]
     assert site.requests == []
     assert psutil.wait_procs(processes, timeout=20)[1] == []
