@@ -17,9 +17,9 @@ from noxa.core.messages import RunRequest
 from noxa.core.options import LlmOptions
 from noxa.core.urls import host_of, origin_of, request_url, split_user_info, with_scheme
 from noxa.core.visits import Entry, HostMemory, Slice, SliceResult, Visit
-from noxa.crawl.visitor import Visited
 from noxa.download.budget import Lease
 from noxa.download.context import RunContext
+from noxa.engine.visitor import Visited
 from noxa.frontier.scheduler import HostScheduler
 from noxa.frontier.scope import Scope
 

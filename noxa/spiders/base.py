@@ -13,9 +13,9 @@ from scrapy.exceptions import CloseSpider
 
 from noxa.core.errors import NoxaError, UsageError
 from noxa.core.messages import Aborted, Finished, RunRequest
-from noxa.crawl.loop import first_cause
 from noxa.download.context import RunContext, Sink
 from noxa.download.hop import RunStopped
+from noxa.engine.loop import first_cause
 from noxa.spiders import settings
 
 

@@ -8,8 +8,8 @@ from noxa.core.messages import Branded, Finished, Result
 from noxa.core.source import Source
 from noxa.core.urls import request_url, shown_url, split_user_info
 from noxa.core.visits import Entry
-from noxa.crawl.visitor import LocalVisitor
 from noxa.download.hop import FetchError, Hop
+from noxa.engine.visitor import LocalVisitor
 from noxa.pipelines.items import Fetched
 from noxa.spiders.base import BaseSpider
 from noxa.workers.pool import WorkerError

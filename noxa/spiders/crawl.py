@@ -11,9 +11,9 @@ from scrapy.crawler import Crawler
 from noxa.core.errors import UsageError
 from noxa.core.messages import Finished, RunRequest
 from noxa.core.options import Options
-from noxa.crawl.loop import Crawl, local_scheduler
-from noxa.crawl.visitor import LocalVisitor, Visitor
 from noxa.download.hop import RunStopped
+from noxa.engine.loop import Crawl, local_scheduler
+from noxa.engine.visitor import LocalVisitor, Visitor
 from noxa.frontier.frontier import SCHEMA, Frontier, temporary_database
 from noxa.frontier.scope import Scope
 from noxa.spiders import base, project
@@ -63,7 +63,7 @@ class NoxaSpider(base.BaseSpider):
             return Finished(self._reason(crawl.frontier), crawl.named_failures)
 
     async def _run_job(self, stack: AsyncExitStack, folder: str) -> Finished:
-        from noxa.crawl.job_run import JobRun, open_job
+        from noxa.engine.job_run import JobRun, open_job
         from noxa.jobs.store import open_store
 
         database = await stack.enter_async_context(open_store(folder))

@@ -9,11 +9,11 @@ from contextlib import aclosing, closing
 from noxa.core.messages import Event, Finished, Mapped, Result
 from noxa.core.page import MapEntry
 from noxa.core.urls import duplicate_key, origin_of, shown_url
-from noxa.crawl.loop import Crawl, local_scheduler
-from noxa.crawl.sitemaps import SitemapReader
-from noxa.crawl.visitor import LocalVisitor
 from noxa.download.fetcher import checked_url
 from noxa.download.hop import FetchError, Hop
+from noxa.engine.loop import Crawl, local_scheduler
+from noxa.engine.sitemaps import SitemapReader
+from noxa.engine.visitor import LocalVisitor
 from noxa.frontier.frontier import SCHEMA, Frontier, temporary_database
 from noxa.frontier.scope import Scope
 from noxa.spiders.base import BaseSpider

@@ -15,9 +15,9 @@ from noxa.core.page import Page
 from noxa.core.text import one_line
 from noxa.core.urls import request_url, split_user_info
 from noxa.core.visits import Entry
-from noxa.crawl.publisher import Publisher
-from noxa.crawl.visitor import LocalVisitor
 from noxa.download.hop import FetchError, Hop
+from noxa.engine.publisher import Publisher
+from noxa.engine.visitor import LocalVisitor
 from noxa.extraction.nodes import Block, Heading, Paragraph
 from noxa.extraction.render.content import write_content
 from noxa.spiders.base import BaseSpider

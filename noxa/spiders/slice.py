@@ -8,8 +8,8 @@ from collections import deque
 
 from noxa.core.messages import Finished, Sliced
 from noxa.core.visits import SliceResult, Visit
-from noxa.crawl.loop import local_scheduler
-from noxa.crawl.visitor import LocalVisitor
+from noxa.engine.loop import local_scheduler
+from noxa.engine.visitor import LocalVisitor
 from noxa.frontier.scope import Scope
 from noxa.spiders.base import BaseSpider
 

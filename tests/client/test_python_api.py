@@ -1,4 +1,5 @@
 import asyncio
+import pkgutil
 import subprocess
 import sys
 from concurrent.futures import ThreadPoolExecutor
@@ -138,3 +139,9 @@ def test_extraction_imports_no_network_library_and_no_upper_layer():
     assert not modules & {"scrapy", "twisted", "curl_cffi", "httpx", "aiohttp", "requests", "mcp"}
     layers = {name.split(".")[1] for name in modules if name.startswith("noxa.")}
     assert layers == {"extraction", "core"}
+
+
+def test_no_module_hides_a_public_name():
+    """Importing `noxa.crawl` as a package would replace the function."""
+    modules = {module.name for module in pkgutil.iter_modules(noxa.__path__)}
+    assert modules & set(noxa.__all__) == {"readability"}

@@ -105,7 +105,7 @@ def test_a_missing_file_is_a_failed_page(tmp_path):
         ("--file page.html -p host:1", "--proxy does not go with a local page"),
         ("page.html", "is a file"),
         ("--urls-file none.txt", "none.txt"),
-        ("worker --broker redis://:a/b@localhost", "Percent-encode"),
+        ("worker --broker redis://:1/b@localhost", "Percent-encode"),
         ("map URL -f html", "not html"),
         ("crwal URL -p URL", "no command crwal. Did you mean crawl?"),
         ("batch URL -p URL", "Did you mean scrape?"),

@@ -13,9 +13,9 @@ from noxa.core.messages import AllSent, SyncSummary
 from noxa.core.page import Page
 from noxa.core.urls import host_of
 from noxa.core.visits import Entry
-from noxa.crawl.loop import Crawl
 from noxa.download.context import RunContext
 from noxa.download.hop import RunStopped
+from noxa.engine.loop import Crawl
 from noxa.jobs.definition import Access
 from noxa.jobs.job import Job
 from noxa.jobs.sync import Sync

@@ -12,13 +12,13 @@ from noxa.core.messages import Event, Result, Skipped
 from noxa.core.page import Page
 from noxa.core.urls import origin_of, request_url
 from noxa.core.visits import Entry
-from noxa.crawl.publisher import Publisher
-from noxa.crawl.sitemaps import SitemapReader
-from noxa.crawl.visitor import Visitor
 from noxa.download.budget import Lease
 from noxa.download.context import RunContext
 from noxa.download.hop import RunStopped
 from noxa.download.settings import is_set
+from noxa.engine.publisher import Publisher
+from noxa.engine.sitemaps import SitemapReader
+from noxa.engine.visitor import Visitor
 from noxa.frontier.frontier import Frontier
 from noxa.frontier.scheduler import HostScheduler
 
