@@ -4,7 +4,7 @@ import pytest
 import yaml
 
 from noxa.extraction.render.front_matter import front_matter
-from tests.render.helpers import URL, page_of
+from tests.extraction.render.helpers import URL, page_of
 
 LONG = "This sentence is long enough that saying it a second time tells a reader nothing at all."
 

@@ -6,7 +6,7 @@ from openpyxl.cell.rich_text import CellRichText, TextBlock
 from openpyxl.cell.text import InlineFont
 from openpyxl.utils.datetime import CALENDAR_MAC_1904
 
-from tests.documents.helpers import fixture, markdown_of, page_of, saved
+from tests.extraction.documents.helpers import fixture, markdown_of, page_of, saved
 
 
 def book(*rows):

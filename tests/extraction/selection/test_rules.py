@@ -11,7 +11,7 @@ from noxa.extraction.selection.features import describe
 from noxa.extraction.selection.hints import Hints
 from noxa.extraction.selection.outline import read_outline
 from noxa.extraction.selection.rules import apply_rules
-from tests.selection.pages import link_list, markdown, paragraphs, prose
+from tests.extraction.selection.pages import link_list, markdown, paragraphs, prose
 
 ENTRIES = [f"rivers.gauges.Station.reading_{number}" for number in range(400)]
 STUB = "<h1>Station.level</h1><dl><dt>Station.level</dt><dd>The level in metres.</dd></dl>"

@@ -9,7 +9,7 @@ from noxa.core.options import ContentOptions
 from noxa.core.source import Source
 from noxa.extraction.extract import extract
 
-FIXTURES = Path(__file__).parents[1] / "fixtures" / "documents"
+FIXTURES = Path(__file__).parents[2] / "fixtures" / "documents"
 FONTS = {"R": "Helvetica", "B": "Helvetica-Bold", "I": "Helvetica-Oblique", "M": "Courier"}
 
 

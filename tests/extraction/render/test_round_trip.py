@@ -8,8 +8,8 @@ from markdown_it.tree import SyntaxTreeNode
 
 from noxa.extraction import nodes
 from noxa.extraction.render.markdown import write_markdown
-from tests.render.helpers import DIALECT, GFM
-from tests.render.strategies import Documents
+from tests.extraction.render.helpers import DIALECT, GFM
+from tests.extraction.render.strategies import Documents
 
 SEEDS = range(int(os.environ.get("NOXA_TEST_SEEDS", "600")))
 PARSED_STYLES = {"em": "emphasis", "strong": "strong", "s": "strike"}

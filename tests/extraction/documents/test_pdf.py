@@ -12,7 +12,7 @@ from pypdf.generic import (
 
 from noxa.extraction.documents.pdf.scripts import in_reading_order
 from tests.corpora import CORPORA, needs_corpora
-from tests.documents.helpers import (
+from tests.extraction.documents.helpers import (
     fixture,
     lines,
     markdown_of,

@@ -5,7 +5,7 @@ from noxa.extraction.html.region import Selection
 from noxa.extraction.html.urls import UrlResolver
 from noxa.extraction.render.markdown import write_markdown
 from noxa.extraction.structure.reader import read_blocks
-from tests.render.helpers import URL, markdown_of, page_of
+from tests.extraction.render.helpers import URL, markdown_of, page_of
 
 NOTES = {
     "list": "<p>Claim.<sup><a href=#fn1 id=r>1</a></sup><ol><li id=fn1><p>Proof. <a href=#r>↩</a>",

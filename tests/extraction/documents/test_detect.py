@@ -10,7 +10,7 @@ from noxa.core.source import Source
 from noxa.extraction.documents import package
 from noxa.extraction.documents.detect import detect_kind
 from tests.corpora import CORPORA, needs_corpora
-from tests.documents.helpers import fixture, page_of, unzipped, zipped
+from tests.extraction.documents.helpers import fixture, page_of, unzipped, zipped
 
 FILES = {"log.pdf": "pdf", "guide.docx": "docx", "dues.xlsx": "xlsx"}
 

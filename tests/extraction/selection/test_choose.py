@@ -3,7 +3,15 @@ import re
 import pytest
 
 from noxa.extraction.selection.choose import MAX_SCORED_ROWS
-from tests.selection.pages import SECTIONS, article, link_list, markdown, paragraphs, prose, site
+from tests.extraction.selection.pages import (
+    SECTIONS,
+    article,
+    link_list,
+    markdown,
+    paragraphs,
+    prose,
+    site,
+)
 
 CHROME = ["Podcasts", "Most read", "Teaser number", "All rights reserved", "logo.png"]
 

@@ -1,6 +1,6 @@
 import pytest
 
-from tests.render.helpers import markdown_of, page_of
+from tests.extraction.render.helpers import markdown_of, page_of
 
 
 def grid_of(html):

@@ -10,8 +10,8 @@ from noxa.extraction import nodes
 from noxa.extraction.extract import extract
 from noxa.extraction.render.chunks import write_chunks
 from noxa.extraction.render.markdown import write_markdown
-from tests.render.helpers import GFM, URL, page_of
-from tests.render.strategies import Documents
+from tests.extraction.render.helpers import GFM, URL, page_of
+from tests.extraction.render.strategies import Documents
 
 
 def chunks_of(html, size=2000):

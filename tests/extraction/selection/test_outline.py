@@ -18,7 +18,7 @@ from noxa.extraction.selection.outline import read_outline
 from noxa.extraction.selection.tree import Tree
 from noxa.extraction.selection.words import END, cut_words
 from noxa.extraction.structure.reader import read_blocks
-from tests.selection.pages import article, link_list, prose
+from tests.extraction.selection.pages import article, link_list, prose
 
 seeded = settings(derandomize=True, deadline=None, max_examples=150, database=None)
 

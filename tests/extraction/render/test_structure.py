@@ -3,7 +3,7 @@
 import pytest
 
 from noxa.core.page import Image, Link
-from tests.render.helpers import GFM, markdown_of, page_of
+from tests.extraction.render.helpers import GFM, markdown_of, page_of
 
 SITE = "https://example.com"
 

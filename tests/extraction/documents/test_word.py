@@ -2,7 +2,14 @@ import docx
 import pytest
 
 from tests.corpora import CORPORA, needs_corpora
-from tests.documents.helpers import fixture, markdown_of, page_of, saved, unzipped, zipped
+from tests.extraction.documents.helpers import (
+    fixture,
+    markdown_of,
+    page_of,
+    saved,
+    unzipped,
+    zipped,
+)
 
 W = "http://schemas.openxmlformats.org/wordprocessingml/2006/main"
 NAMESPACES = (

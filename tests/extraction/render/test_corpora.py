@@ -7,7 +7,7 @@ import pytest
 from markdown_it.tree import SyntaxTreeNode
 
 from tests.corpora import CORPORA, needs_corpora, read_page
-from tests.render.helpers import DIALECT, page_of
+from tests.extraction.render.helpers import DIALECT, page_of
 
 pytestmark = needs_corpora
 

@@ -4,7 +4,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from tests.documents.helpers import markdown_of, page_of, pdf, text
+from tests.extraction.documents.helpers import markdown_of, page_of, pdf, text
 
 HEADER = ("Berth", "Boat", "Remark", "Dues")
 ROWS = [(f"B{n}", "Heron", "Paid in spring", f"{n}.50") for n in range(1, 10)]

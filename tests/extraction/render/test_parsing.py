@@ -4,7 +4,7 @@ from noxa.core.options import ContentOptions
 from noxa.core.source import Source
 from noxa.extraction.extract import extract
 from noxa.extraction.html.parsing import MAX_DEPTH, parse_html
-from tests.render.helpers import markdown_of, page_of
+from tests.extraction.render.helpers import markdown_of, page_of
 
 RUSSIAN = "Съешь же ещё этих мягких французских булок, да выпей чаю."
 JAPANESE = "今日はとても良い天気ですので、散歩に出かけましょう。"

@@ -1,6 +1,6 @@
 import pytest
 
-from tests.render.helpers import markdown_of, page_of
+from tests.extraction.render.helpers import markdown_of, page_of
 
 CODE = "def f(x):\n    y = x * 2\n\n    return y < 3"
 LINES = CODE.replace("<", "&lt;").split("\n")

@@ -5,7 +5,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from tests.documents.helpers import markdown_of, page_of
+from tests.extraction.documents.helpers import markdown_of, page_of
 
 TABLE = "| name | price |\n| --- | --- |\n| Müller | 007 |\n| Crème brûlée | 1.50 |"
 CLEAN = "name,price\nMüller,007\nCrème brûlée,1.50\n"

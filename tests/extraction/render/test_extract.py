@@ -14,7 +14,7 @@ from noxa.core.options import ContentOptions
 from noxa.core.source import Source
 from noxa.extraction.extract import extract
 from noxa.extraction.html.css import check_selector
-from tests.render.helpers import GFM, URL, markdown_of, page_of
+from tests.extraction.render.helpers import GFM, URL, markdown_of, page_of
 
 MODES = ["auto", "article", "full"]
 PROSE = "The tide comes in twice a day, and the boats in the harbour rise and fall with it. " * 4
