@@ -148,7 +148,7 @@ class PageStart(Struct, gc=False):
 
 
 class Verbatim(Struct, gc=False):
-    """A stretch of a markdown, text or JSON file, which passes through untouched."""
+    """A stretch of a markdown, text or JSON file, which passes through with its layout."""
 
     source: str
     plain_text: str

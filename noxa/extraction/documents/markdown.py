@@ -7,12 +7,12 @@ from html import unescape
 
 from noxa.core.page import Metadata
 from noxa.core.text import one_line
-from noxa.extraction.documents.commonmark import top_level_blocks
 from noxa.extraction.documents.front_matter import read_front_matter
 from noxa.extraction.html.parsing import parse_html
 from noxa.extraction.html.region import Selection
 from noxa.extraction.html.urls import UrlResolver
 from noxa.extraction.nodes import Block, Code, Heading, Paragraph, Verbatim
+from noxa.extraction.render.commonmark import top_level_blocks
 from noxa.extraction.render.text import plain_line, plain_text
 from noxa.extraction.structure.reader import read_blocks
 
@@ -20,9 +20,9 @@ _PLAIN_PARAGRAPH = re.compile(r"<p>([^<]+)</p>\n")
 _LISTING = re.compile(r'<pre><code(?: class="language-([^"]*)")?>([^<]*)</code></pre>\n')
 
 
-def split_markdown(text: str, url: str | None) -> tuple[list[Block], Metadata]:
+def split_markdown(text: str, url: str | None) -> tuple[list[Verbatim], Metadata]:
     front, metadata = read_front_matter(text)
-    blocks: list[Block] = [Verbatim(front, "")] if front else []
+    blocks = [Verbatim(front, "")] if front else []
     resolver = UrlResolver(url)
     for source, html in top_level_blocks(text[len(front) :]):
         meaning = _meaning(html, resolver)

@@ -1,4 +1,4 @@
-"""Markdown, plain text and JSON, which come out as they went in."""
+"""Markdown, plain text and JSON, which come out as they went in, less any live markup."""
 
 from __future__ import annotations
 
@@ -10,6 +10,7 @@ from noxa.core.text import without_controls
 from noxa.extraction.documents.decoding import decode_text
 from noxa.extraction.documents.document import Document
 from noxa.extraction.nodes import Block, Verbatim
+from noxa.extraction.render.sanitise import sanitise_json, sanitise_markdown, with_fence_closed
 
 _PARAGRAPH_START = re.compile(r"(?<=\n\n)(?=[^\n])")
 
@@ -17,18 +18,33 @@ _PARAGRAPH_START = re.compile(r"(?<=\n\n)(?=[^\n])")
 def read_markdown(source: Source) -> Document:
     from noxa.extraction.documents.markdown import split_markdown
 
-    return Document(*split_markdown(_text(source), source.url), "text/markdown")
+    blocks, metadata = split_markdown(_text(source), source.url)
+    return Document(_sanitised(blocks, keeps_plain_tags=True), metadata, "text/markdown")
 
 
 def read_text(source: Source) -> Document:
-    paragraphs = _PARAGRAPH_START.split(_text(source))
-    blocks: list[Block] = [Verbatim(text, text.strip("\n")) for text in paragraphs]
-    return Document(blocks, Metadata(), "text/plain")
+    blocks = [Verbatim(text, text.strip("\n")) for text in _PARAGRAPH_START.split(_text(source))]
+    return Document(_sanitised(blocks, keeps_plain_tags=False), Metadata(), "text/plain")
 
 
 def read_json(source: Source) -> Document:
     text = _text(source)
-    return Document([Verbatim(text, text.strip())], Metadata(), "application/json")
+    return Document([Verbatim(sanitise_json(text), text.strip())], Metadata(), "application/json")
+
+
+def _sanitised(blocks: list[Verbatim], *, keeps_plain_tags: bool) -> list[Block]:
+    """Only the whole file shows what is code. Each block then takes back its number of lines."""
+    text = "".join([block.source for block in blocks])
+    safe = with_fence_closed(sanitise_markdown(text, keeps_plain_tags=keeps_plain_tags))
+    if safe != text:
+        start = 0
+        for block in blocks[:-1]:
+            end = start
+            for _ in range(block.source.count("\n")):
+                end = safe.index("\n", end) + 1
+            block.source, start = safe[start:end], end
+        blocks[-1].source = safe[start:]
+    return [*blocks]
 
 
 def _text(source: Source) -> str:

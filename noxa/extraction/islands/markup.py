@@ -33,7 +33,7 @@ def blocks_of(text: str) -> str:
     if _BLOCK_TAG.search(text) and "```" not in text:
         return tag("div", text)
     if _MARKDOWN.search(text):
-        from noxa.extraction.documents.commonmark import to_html
+        from noxa.extraction.render.commonmark import to_html
 
         return to_html(text)
     if _INLINE_TAG.search(text):

@@ -12,7 +12,7 @@ from msgspec import Struct
 
 from noxa.core.page import Chunk, Metadata
 from noxa.extraction.nodes import Block, Heading, PageStart, Rule, Table, Verbatim
-from noxa.extraction.render.splitting import split_blocks
+from noxa.extraction.render.splitting import split_safely
 from noxa.extraction.render.text import plain_line
 
 _FRAGMENT_PUNCTUATION = "!$&'()*+,/:;=?@%"
@@ -34,7 +34,7 @@ def write_chunks(blocks: list[Block], metadata: Metadata, size: int) -> list[Chu
         url = _cited_url(metadata.url, section.fragment)
         while section.blocks and type(section.blocks[-1]) is Rule:
             section.blocks.pop()
-        for text in split_blocks(section.blocks, size):
+        for text in split_safely(section.blocks, size):
             # The id covers the citation too, so that an index never keeps a stale one.
             identity = "\0".join([url or "", *section.heading_path, text])
             occurrences[identity] += 1

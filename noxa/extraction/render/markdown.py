@@ -26,6 +26,7 @@ from noxa.extraction.nodes import (
 )
 from noxa.extraction.render.escaping import is_plain, longest_backticks, write_label, write_tex
 from noxa.extraction.render.inline import write_inline
+from noxa.extraction.render.sanitise import reads_as_script_address
 
 _MAX_LIST_NUMBER = 999_999_999
 _BLOCK_OPENERS = frozenset("0123456789#>-+=|:[")
@@ -101,13 +102,20 @@ def _write_block(block: Block) -> str:
         case Math():
             return f"$$\n{tex}\n$$" if (tex := _display_tex(block.tex)) else ""
         case Footnote():
-            return hanging(f"{write_label(block.label)}: ", write_markdown(block.blocks), 4)
+            return _write_footnote(block)
         case Verbatim():
             return block.source
         case Rule():
             return "---"
         case PageStart():
             return f"<!-- page {block.number} -->"
+
+
+def _write_footnote(note: Footnote) -> str:
+    text = write_markdown(note.blocks)
+    # A renderer without footnotes takes the note for the address of a link.
+    guard = "&#8203;" if reads_as_script_address(text) else ""
+    return hanging(f"{write_label(note.label)}: ", guard + text, 4)
 
 
 def write_paragraph(nodes: list[Inline]) -> str:

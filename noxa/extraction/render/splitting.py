@@ -32,6 +32,7 @@ from noxa.extraction.render.markdown import (
     write_parts,
 )
 from noxa.extraction.render.packing import packed
+from noxa.extraction.render.sanitise import sanitise_markdown
 from noxa.extraction.render.text import TextWriter
 
 _MAX_LABEL_LENGTH = 80
@@ -43,6 +44,17 @@ _WORD_END = re.compile(r"(?<=\s)(?=\S)")
 _CUTS = [re.compile(r"(?<=\n\n)(?!\n)"), re.compile(r"(?<=\n)"), _SENTENCE_END, _WORD_END]
 _FENCE = re.compile(r" {0,3}(`{3,}(?=[^`]*$)|~{3,})")
 _DELIMITER_ROW = re.compile(r"(?=.*\|)[|: ]*-[-|: ]*")
+
+
+def split_safely(blocks: list[Block], size: int) -> Iterator[str]:
+    """Like `split_blocks`. A cut can part code from what made it code, so each piece is checked."""
+    for piece in split_blocks(blocks, size):
+        if len(safe := sanitise_markdown(piece, keeps_plain_tags=True)) <= size:
+            yield safe
+        else:
+            # Escaping at most doubles a text.
+            for half in _split_prose(piece, size // 2):
+                yield sanitise_markdown(half, keeps_plain_tags=True)
 
 
 def split_blocks(blocks: list[Block], size: int) -> list[str]:

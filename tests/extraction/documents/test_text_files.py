@@ -122,13 +122,14 @@ def test_markdown_passes_through_and_is_understood():
 
 @settings(derandomize=True, max_examples=200, deadline=None)
 @given(
-    st.lists(st.sampled_from([*"a #>-*`|=[]\t\n\n", "```", "---\n", "<div>", "[a]: b", "\u2028"])),
+    st.lists(
+        st.sampled_from([*"a #>-*|=[]\t\n\n", "\n```\n<p>\n```\n", "---\n", "[a]: b", "\u2028"])
+    ),
     st.sampled_from(["a.md", "a.txt"]),
 )
 def test_any_text_comes_back_as_it_was(pieces, name):
     text = "".join(pieces) + "a\n"
-    if name == "a.md" or not text.lstrip().startswith("<"):
-        assert markdown_of(text.encode(), name) == text
+    assert markdown_of(text.encode(), name) == text
 
 
 def test_a_quoted_charset_declares_nothing():
