@@ -6,7 +6,7 @@ from types import SimpleNamespace
 import numpy as np
 import torch
 
-from noxa.extraction.selection.model import PAGE_TYPES, Reach, Vocabulary, mark_bits
+from noxa.extraction.selection.model import PAGE_TYPES, Neighbours, Vocabulary, mark_bits
 from training.examples import Example
 
 # A word is learned only if this many sites use it, so that no site is learned by heart.
@@ -34,7 +34,7 @@ def common_words(examples: list[Example]) -> np.ndarray:
 def prepare(example: Example, vocabulary: Vocabulary) -> dict[str, np.ndarray]:
     """The arrays of one page. Those named in `_COUNTED_IN` hold positions."""
     features, tree = example.features, example.features.tree
-    blocks, reach = features.blocks, Reach(features)
+    blocks, neighbours = features.blocks, Neighbours(features)
     starts = np.concatenate(([0], features.ends[:-1] + 1))
     name_counts = np.diff(features.row_name_ends, prepend=0)
     words = vocabulary.look_up(features.keys).astype(np.int64)
@@ -59,14 +59,14 @@ def prepare(example: Example, vocabulary: Vocabulary) -> dict[str, np.ndarray]:
         "has_previous": (tree.previous < tree.size)[:, None] * 1.0,
         "has_following": (tree.following < tree.size)[:, None] * 1.0,
         "firsts": tree.firsts,
-        "headings": np.minimum(reach.headings, tree.size - 1),
-        "has_heading": (reach.headings < tree.size)[:, None] * 1.0,
-        "kin": reach.kin,
-        "kin_counts": reach.kin_counts,
+        "headings": np.minimum(neighbours.headings, tree.size - 1),
+        "has_heading": (neighbours.headings < tree.size)[:, None] * 1.0,
+        "pattern_groups": neighbours.pattern_groups,
+        "group_counts": neighbours.group_counts,
         "page_strings": np.array([len(starts) - 2, len(starts) - 1]),
-        "bounds": reach.bounds.T,
-        "volumes": reach.volumes,
-        "scales": reach.scales.transpose(1, 0, 2),
+        "bounds": neighbours.bounds.T,
+        "message_weights": neighbours.message_weights,
+        "scales": neighbours.scales.transpose(1, 0, 2),
         **_targets(example),
     }
 
@@ -105,7 +105,7 @@ def _targets(example: Example) -> dict[str, np.ndarray]:
 _COUNTED_IN = {
     **dict.fromkeys(["string_starts", "first_words", "last_words"], "words"),
     **dict.fromkeys(["block_strings", "row_names", "page_strings"], "string_starts"),
-    "kin": "kin_counts",
+    "pattern_groups": "group_counts",
     **dict.fromkeys(
         "named_rows blocks root parents previous following headings firsts bounds".split(), "labels"
     ),

@@ -13,7 +13,8 @@ from urllib.parse import urlsplit
 from markdown_it import MarkdownIt
 
 from benchmarks.peers import CORPORA
-from noxa.extraction.html.parsing import Element, decode, parse_html
+from noxa.core.decoding import decode
+from noxa.extraction.html.parsing import Element, parse_html
 from noxa.extraction.html.tags import BLOCK_TAGS
 
 FOLDS = 5

@@ -7,7 +7,8 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import NDArray
 
-from noxa.extraction.html.parsing import decode, parse_html
+from noxa.core.decoding import decode
+from noxa.extraction.html.parsing import parse_html
 from noxa.extraction.html.urls import UrlResolver
 from noxa.extraction.metadata.declared import Declared
 from noxa.extraction.metadata.read import choose_metadata

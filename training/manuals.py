@@ -11,7 +11,8 @@ from pathlib import Path
 from lxml.cssselect import CSSSelector
 
 from benchmarks.peers import CACHE
-from noxa.extraction.html.parsing import decode, parse_html
+from noxa.core.decoding import decode
+from noxa.extraction.html.parsing import parse_html
 from training.corpora import Sample, lines_of, words
 
 _PAGES_PER_MANUAL = 22

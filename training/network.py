@@ -10,7 +10,7 @@ from torch.nn import functional
 from noxa.extraction.selection.marks import MARK_COUNT
 from noxa.extraction.selection.model import (
     ACROSS,
-    BID,
+    CONTAINER_SCORE,
     DOWN,
     MAX_DEVIATION,
     MESSAGE_SIZE,
@@ -41,25 +41,34 @@ class Network(nn.Module):
         self.register_buffer("centre", torch.from_numpy(numbers.mean(0)))
         self.register_buffer("scale", torch.from_numpy(1 / (numbers.std(0) + 0.05)))
         self.words = nn.Parameter(torch.randn(len(vocabulary) + 1, WORD_SIZE) * 0.02)
-        self.read = nn.Linear(numbers.shape[1] + MARK_COUNT + 4 * WORD_SIZE, STATE_SIZE)
-        self.survey = nn.Linear(numbers.shape[1] + 2 * WORD_SIZE, PAGE_SIZE)
-        self.brief = nn.Linear(PAGE_SIZE, STATE_SIZE)
-        heard = STATE_SIZE + BID.stop + 6 * (UP.stop - UP.start) + 4 * (ACROSS.stop - ACROSS.start)
+        self.encode_row = nn.Linear(numbers.shape[1] + MARK_COUNT + 4 * WORD_SIZE, STATE_SIZE)
+        self.encode_page = nn.Linear(numbers.shape[1] + 2 * WORD_SIZE, PAGE_SIZE)
+        self.page_to_row = nn.Linear(PAGE_SIZE, STATE_SIZE)
+        aggregate_size = (
+            STATE_SIZE
+            + CONTAINER_SCORE.stop
+            + 6 * (UP.stop - UP.start)
+            + 4 * (ACROSS.stop - ACROSS.start)
+        )
         for index in range(ROUNDS):
-            self.add_module(f"speak{index}", nn.Linear(STATE_SIZE, MESSAGE_SIZE))
-            self.add_module(f"listen{index}", nn.Linear(heard, STATE_SIZE))
+            self.add_module(f"message{index}", nn.Linear(STATE_SIZE, MESSAGE_SIZE))
+            self.add_module(f"update{index}", nn.Linear(aggregate_size, STATE_SIZE))
         self.decide = nn.Linear(STATE_SIZE, 2)
         self.classify = nn.Linear(PAGE_SIZE + 2 * STATE_SIZE, len(PAGE_TYPES))
 
     def forward(self, batch: SimpleNamespace) -> tuple[Tensor, Tensor, Tensor]:
         """Each row's log odds and log chance to be the best container, and each page's type."""
         rows, page = self._inputs(batch)
-        page = self.survey(page).relu()
-        state = (self.read(rows) + self.brief(page).index_select(0, batch.row_pages)).relu()
+        page = self.encode_page(page).relu()
+        state = (
+            self.encode_row(rows) + self.page_to_row(page).index_select(0, batch.row_pages)
+        ).relu()
         for index in range(ROUNDS):
-            spoken = self._dropped(state)
-            heard, best = _hear(batch, spoken, self.get_submodule(f"speak{index}")(spoken))
-            state = state + self.get_submodule(f"listen{index}")(heard).relu()
+            dropped = self._dropped(state)
+            aggregated, best = _aggregate(
+                batch, dropped, self.get_submodule(f"message{index}")(dropped)
+            )
+            state = state + self.get_submodule(f"update{index}")(aggregated).relu()
         decision = self.decide(self._dropped(state))
         odds = decision[:, 0] + _sum_above(batch, decision[:, 1:])[:, 0] / 4
         mean = _add_up(state, batch.row_pages, len(page)) / batch.row_pages.bincount()[:, None]
@@ -140,20 +149,22 @@ def _sum_above(batch: SimpleNamespace, values: Tensor) -> Tensor:
     return (_add_up(values, batch.firsts, len(values)) - values).cumsum(0) + values
 
 
-def _hear(batch: SimpleNamespace, state: Tensor, messages: Tensor) -> tuple[Tensor, Tensor]:
-    sizes = [part.stop - part.start for part in (DOWN, BID, UP, ACROSS)]
-    down, bids, up, across = messages.split(sizes, 1)
+def _aggregate(batch: SimpleNamespace, state: Tensor, messages: Tensor) -> tuple[Tensor, Tensor]:
+    sizes = [part.stop - part.start for part in (DOWN, CONTAINER_SCORE, UP, ACROSS)]
+    down, container_scores, up, across = messages.split(sizes, 1)
     pages = batch.row_pages
-    highest = bids.new_zeros(len(batch.root)).scatter_reduce(
-        0, pages, bids.detach()[:, 0], "amax", include_self=False
+    highest = container_scores.new_zeros(len(batch.root)).scatter_reduce(
+        0, pages, container_scores.detach()[:, 0], "amax", include_self=False
     )
-    bids = bids - highest[pages, None]
-    best = bids - _add_up(bids.exp(), pages, len(batch.root)).log().index_select(0, pages)
-    running = functional.pad((up * batch.volumes).cumsum(0), (0, 0, 1, 0))
+    container_scores = container_scores - highest[pages, None]
+    best = container_scores - _add_up(
+        container_scores.exp(), pages, len(batch.root)
+    ).log().index_select(0, pages)
+    running = functional.pad((up * batch.message_weights).cumsum(0), (0, 0, 1, 0))
     running = running.index_select(0, batch.bounds.flatten()).view(len(state), 4, -1)
     before, below, after = (running.diff(dim=1) * batch.scales).unbind(1)
     below, across = below.contiguous(), across.contiguous()
-    kin = _add_up(below, batch.kin, len(batch.kin_counts)) / batch.kin_counts
+    group_means = _add_up(below, batch.pattern_groups, len(batch.group_counts)) / batch.group_counts
     parts = (
         state,
         _sum_above(batch, torch.cat((down, 4 * best.exp()), 1)) / 4,
@@ -166,6 +177,6 @@ def _hear(batch: SimpleNamespace, state: Tensor, messages: Tensor) -> tuple[Tens
         across.index_select(0, batch.previous) * batch.has_previous,
         across.index_select(0, batch.following) * batch.has_following,
         across.index_select(0, batch.headings) * batch.has_heading,
-        kin.index_select(0, batch.kin),
+        group_means.index_select(0, batch.pattern_groups),
     )
     return torch.cat(parts, 1), best[:, 0]

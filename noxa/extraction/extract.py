@@ -5,18 +5,22 @@ from __future__ import annotations
 import gc
 from copy import deepcopy
 
+from msgspec import Struct, field
+
+from noxa.core.decoding import decode
+from noxa.core.media import media_type
 from noxa.core.options import ContentOptions, Mode
 from noxa.core.page import DomainData, Metadata, Page
 from noxa.core.source import Extraction, Source, Unextractable
 from noxa.core.text import json_without_controls, one_line
 from noxa.core.urls import WEB_SCHEMES
+from noxa.extraction.bounds import refusal_for
 from noxa.extraction.documents.detect import Kind, detect_kind
 from noxa.extraction.html.challenge import detect_challenge
 from noxa.extraction.html.links import document_links, refresh_target
 from noxa.extraction.html.narrowing import has_selectors, narrow
-from noxa.extraction.html.parsing import Element, decode, parse_for_reading, parse_html
+from noxa.extraction.html.parsing import Element, parse_for_reading, parse_html
 from noxa.extraction.html.region import Selection
-from noxa.extraction.html.sparse import SPARSE_WORDS, complete_sparse_page, read_small_page
 from noxa.extraction.html.urls import UrlResolver
 from noxa.extraction.html.visible import has_prose
 from noxa.extraction.metadata.declared import Declared
@@ -25,12 +29,29 @@ from noxa.extraction.metadata.read import choose_metadata
 from noxa.extraction.nodes import Block, Heading
 from noxa.extraction.render.content import write_content
 from noxa.extraction.render.text import plain_text
+from noxa.extraction.selection.choice import Choice, Method
+from noxa.extraction.selection.sparse import (
+    SPARSE_WORDS,
+    choose_from_small_page,
+    complete_sparse_page,
+)
 from noxa.extraction.structure.reader import read_blocks
+from noxa.extraction.structure.recording import Recording
 
 _NO_SELECTORS = "CSS selectors match nothing outside HTML, so this is the whole document."
 
 
-def extract(source: Source, options: ContentOptions, *, with_links: bool = False) -> Extraction:
+class Trace(Struct):
+    """What an extraction did with an HTML page, which it records only when asked."""
+
+    choice: Choice | None = None
+    islands: Element | None = None
+    recording: Recording = field(default_factory=Recording)
+
+
+def extract(
+    source: Source, options: ContentOptions, *, with_links: bool = False, trace: Trace | None = None
+) -> Extraction:
     """Content that cannot be extracted gives a Page whose outcome says why, not an exception."""
     was_collecting = gc.isenabled()
     # A large table is millions of small lists, which the collector would walk again and again.
@@ -38,27 +59,27 @@ def extract(source: Source, options: ContentOptions, *, with_links: bool = False
     try:
         kind = detect_kind(source)
         if kind == "html":
-            return _extract_html(source, options, with_links)
-        return _extract_document(source, kind, options, with_links)
-    except Unextractable as refusal:
-        media_type = (source.content_type or "").partition(";")[0].strip().lower()
-        reason = one_line(str(refusal))
-        page = Page.without_content(source.url, refusal.outcome, reason)
-        page.content_type = one_line(media_type) or None
-        return Extraction(page)
+            return _extract_html(source, options, trace, with_links=with_links)
+        return _extract_document(source, kind, options, with_links=with_links)
+    except Exception as error:
+        outcome, reason = refusal_for(error)
     finally:
         if was_collecting:
             gc.enable()
+    # Only here has the exception let go of the frames that hold the memory.
+    page = Page.without_content(source.url, outcome, reason)
+    page.content_type = media_type(source.content_type)
+    return Extraction(page)
 
 
 def _extract_document(
-    source: Source, kind: Kind, options: ContentOptions, with_links: bool
+    source: Source, kind: Kind, options: ContentOptions, *, with_links: bool
 ) -> Extraction:
     from noxa.extraction.documents.read import read_document
 
     document = read_document(source, kind)
     page = _new_page(source.url, document.media_type, document.metadata)
-    page.content = write_content(document.blocks, page.metadata, options)
+    page.content = write_content(document.blocks, page.metadata, options, len(source.body))
     if not page.content.markdown.strip():
         page.outcome, page.error = "empty", "The document has no text."
     else:
@@ -68,12 +89,14 @@ def _extract_document(
     return Extraction(page, [url for url in dict.fromkeys(urls) if url.startswith(WEB_SCHEMES)])
 
 
-def _extract_html(source: Source, options: ContentOptions, with_links: bool) -> Extraction:
+def _extract_html(
+    source: Source, options: ContentOptions, trace: Trace | None, *, with_links: bool
+) -> Extraction:
     if options.mode == "article" or has_selectors(options):
         root = parse_html(decode(source.body, source.content_type, source.url))
     else:
         root = parse_for_reading(source.body, source.content_type, source.url)
-    resolver = UrlResolver.for_document(root, source.url)
+    resolver = UrlResolver.for_document(root, source.url, len(source.body))
     declared = Declared(root, source.url)
     page = _new_page(source.url, "text/html", choose_metadata(declared, resolver))
     page.structured_data = json_without_controls(declared.structured_data)
@@ -81,7 +104,7 @@ def _extract_html(source: Source, options: ContentOptions, with_links: bool) -> 
     links = document_links(root, resolver) if with_links else []
     extraction = Extraction(page, links, refresh_target(root, resolver))
     try:
-        _fill_content(page, declared, resolver, options)
+        _fill_content(page, declared, resolver, options, trace)
     except Unextractable as refusal:
         page.outcome, page.error = refusal.outcome, str(refusal)
         page.metadata.word_count = 0
@@ -90,32 +113,39 @@ def _extract_html(source: Source, options: ContentOptions, with_links: bool) -> 
 
 def _new_page(url: str | None, content_type: str, metadata: Metadata) -> Page:
     page = Page.without_content(url, "ok", None, content_type=content_type)
-    for field in Metadata.__struct_fields__:
-        if isinstance(value := getattr(metadata, field), str):
-            setattr(page.metadata, field, one_line(value) or None)
+    for name in Metadata.__struct_fields__:
+        if isinstance(value := getattr(metadata, name), str):
+            setattr(page.metadata, name, one_line(value) or None)
     page.metadata.url = url or page.metadata.url
     return page
 
 
 def _fill_content(
-    page: Page, declared: Declared, resolver: UrlResolver, options: ContentOptions
+    page: Page,
+    declared: Declared,
+    resolver: UrlResolver,
+    options: ContentOptions,
+    trace: Trace | None,
 ) -> None:
     root = declared.root
     body = next(root.iterchildren("body"))
-    is_sparse = not has_prose(body, SPARSE_WORDS)
+    is_small = not has_prose(body, SPARSE_WORDS)
     # A challenge is known by the whole page, and most cheaply once its words are counted.
-    if tree_may_change := is_sparse or has_selectors(options):
+    if tree_may_change := is_small or has_selectors(options):
         _refuse_challenge(root, word_count=0)
-    if is_sparse and not options.include:
-        is_sparse = not complete_sparse_page(body, resolver, page.structured_data)
+    if is_small and not options.include:
+        is_small, islands = complete_sparse_page(body, resolver, page.structured_data)
+        if trace is not None:
+            trace.islands = islands
     included, page.error = narrow(root, options) if has_selectors(options) else (None, None)
     if included is None:
+        title = page.metadata.title
         blocks = _read_main_content(
-            declared, resolver, page.metadata.title, options.mode, is_sparse
+            declared, resolver, title, options.mode, trace, is_small=is_small
         )
     else:
         blocks = read_blocks(Selection(included), resolver)
-    content = write_content(blocks, page.metadata, options)
+    content = write_content(blocks, page.metadata, options, resolver.budget.source_size)
     if not tree_may_change:
         _refuse_challenge(root, page.metadata.word_count)
     if not content.markdown:
@@ -129,21 +159,39 @@ def _refuse_challenge(root: Element, word_count: int) -> None:
 
 
 def _read_main_content(
-    declared: Declared, resolver: UrlResolver, title: str | None, mode: Mode, is_sparse: bool
+    declared: Declared,
+    resolver: UrlResolver,
+    title: str | None,
+    mode: Mode,
+    trace: Trace | None,
+    *,
+    is_small: bool,
 ) -> list[Block]:
     """What the mode chooses or, sooner than lose a page in which it finds nothing, all of it."""
     body = next(declared.root.iterchildren("body"))
+    draft = None
     if mode == "full":
         blocks = []
-    elif is_sparse:
-        blocks = read_small_page(body, resolver)
+    elif is_small:
+        blocks = _read(choose_from_small_page(body), resolver, trace, is_exact=True)
     elif mode == "article":
         blocks = _read_article(declared.root, resolver, title)
     else:
         from noxa.extraction.selection.choose import choose_content
 
-        blocks = read_blocks(choose_content(declared, title), resolver, is_exact=False)
-    return blocks or read_blocks(Selection([body]), resolver)
+        choice = choose_content(declared, title)
+        blocks, draft = _read(choice, resolver, trace, is_exact=False), choice.draft
+    whole = Choice(Selection([body]), Method.WHOLE_PAGE, draft)
+    return blocks or _read(whole, resolver, trace, is_exact=True)
+
+
+def _read(
+    choice: Choice, resolver: UrlResolver, trace: Trace | None, *, is_exact: bool
+) -> list[Block]:
+    if trace is None:
+        return read_blocks(choice.selection, resolver, is_exact=is_exact)
+    trace.choice, trace.recording = choice, Recording()
+    return read_blocks(choice.selection, resolver, is_exact=is_exact, recording=trace.recording)
 
 
 def _read_article(root: Element, resolver: UrlResolver, title: str | None) -> list[Block]:

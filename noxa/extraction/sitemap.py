@@ -13,13 +13,14 @@ from ada_url import join_url
 from lxml import etree
 
 from noxa.core import limits
+from noxa.core.decoding import decode
+from noxa.core.media import FileType, file_type
 from noxa.core.page import MapEntry
 from noxa.core.source import SitemapFile, Source
 from noxa.core.urls import WEB_SCHEMES
-from noxa.extraction.html.parsing import Element, decode
+from noxa.extraction.html.parsing import Element
 
 _BATCH_SIZE = 1000
-_GZIP_MAGIC = b"\x1f\x8b"
 _ROOT = re.compile(rb"<(?:[\w.-]+:)?(urlset|sitemapindex|rss|feed)[\s>/]", re.I)
 _ROOT_END = re.compile(rb"</(?:[\w.-]+:)?(urlset|sitemapindex|rss|feed)\s*>|<\w+[^<>]*/>\s*$", re.I)
 # Unescaped ampersands are the commonest fault, and a recovering parser would drop them.
@@ -38,7 +39,7 @@ _PREAMBLE_BYTES = 65536
 def read_sitemap(source: Source, max_size: int) -> SitemapFile:
     """What kind of sitemap it is shows in its content, whatever its name and media type."""
     body = source.body
-    if isinstance(body, bytes) and body.startswith(_GZIP_MAGIC):
+    if isinstance(body, bytes) and file_type(body) is FileType.GZIP:
         try:
             body = zlib.decompressobj(zlib.MAX_WBITS | 16).decompress(body, max_size + 1)
         except zlib.error:
@@ -48,7 +49,7 @@ def read_sitemap(source: Source, max_size: int) -> SitemapFile:
     data = decode(body, source.content_type, source.url).encode(errors="replace")
     base = source.url or ""
     if root := _ROOT.search(data, 0, _PREAMBLE_BYTES):
-        return _read_xml(data[root.start() :], root[1].lower() == b"sitemapindex", base)
+        return _read_xml(data[root.start() :], base, is_index=root[1].lower() == b"sitemapindex")
     is_markup = data[:_PREAMBLE_BYTES].lstrip().startswith(b"<")
     lines = () if is_markup else _LISTED_URL.finditer(data)
     urls = (_absolute(line[1].decode(), base) for line in lines)
@@ -58,7 +59,7 @@ def read_sitemap(source: Source, max_size: int) -> SitemapFile:
     return SitemapFile(batches=batches)
 
 
-def _read_xml(data: bytes, is_index: bool, base: str) -> SitemapFile:
+def _read_xml(data: bytes, base: str, *, is_index: bool) -> SitemapFile:
     file = SitemapFile()
     if not _ROOT_END.search(data, max(0, len(data) - _PREAMBLE_BYTES)):
         file.error = "It is cut off, so only its beginning was read."

@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+from noxa.core.media import FileType, file_type
+
 _EXTENSIONS = frozenset(
     """apng avif bmp eps gif heic ico jpeg jpg png psd svg svgz tif tiff webp
     3gp aac avi flac flv m4a m4v mid mkv mov mp3 mp4 mpeg mpg oga ogg ogv opus wav webm wma wmv
@@ -17,8 +19,10 @@ _APPLICATION_TYPES = frozenset(
     for name in """gzip java-archive vnd.rar wasm x-7z-compressed x-apple-diskimage x-bzip2 x-gzip
     x-iso9660-image x-msdownload x-rar-compressed x-tar x-xz zstd""".split()
 )
-_ARCHIVE_SIGNATURES = (b"\x1f\x8b", b"7z\xbc\xaf", b"Rar!", b"\xfd7zXZ", b"\x7fELF", b"\x89PNG")
-_DOCUMENT_SIGNATURES = (b"%pdf", b"<!doctype html", b"<html")
+_FILE_TYPES = frozenset(
+    {FileType.IMAGE, FileType.AUDIO_OR_VIDEO, FileType.GZIP, FileType.ARCHIVE, FileType.PROGRAM}
+)
+_HTML_STARTS = (b"<!doctype html", b"<html")
 
 
 def is_asset_url(url: str) -> bool:
@@ -30,10 +34,11 @@ def is_asset_url(url: str) -> bool:
 
 def is_asset_type(media_type: str | None, start: bytes) -> bool:
     """Judge a response by its declared type and its first bytes, since servers mislabel."""
-    if start.startswith(_ARCHIVE_SIGNATURES):
+    if file_type(start) in _FILE_TYPES:
         return True
     if media_type is None or not (
         media_type.startswith(_MEDIA_TYPES) or media_type in _APPLICATION_TYPES
     ):
         return False
-    return not start[:256].lstrip().lower().startswith(_DOCUMENT_SIGNATURES)
+    start = start[:256].lstrip()
+    return file_type(start) is not FileType.PDF and not start.lower().startswith(_HTML_STARTS)

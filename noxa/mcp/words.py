@@ -5,14 +5,12 @@ from __future__ import annotations
 import re
 import unicodedata
 
+from noxa.core.scripts import UNSPACED
+
 TOKENIZER = "porter unicode61 remove_diacritics 2 categories 'L* N* M* Co'"
 
-# Thai, Lao, Tibetan, Burmese, Khmer, kana, Han, and Hangul, whose particles join the word.
-_UNSPACED = (
-    "\u0e00-\u109f\u1780-\u17ff\u3041-\u30ff\u3400-\u9fff\uac00-\ud7a3\uf900-\ufaff"
-    "\U00020000-\U000323af"
-)
-_UNSPACED_RUN = re.compile(f"[{_UNSPACED}]+")
+# Hangul too, whose particles join the word.
+_UNSPACED_RUN = re.compile(f"[{UNSPACED}\uac00-\ud7a3]+")
 _LINK_TARGET = re.compile(r"\]\([^()\s]{1,2000}\)")
 _MAX_TERMS = 64
 # In reference text these are rare enough to outrank the words that a question is about.

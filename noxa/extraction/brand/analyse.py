@@ -9,21 +9,22 @@ from typing import Any
 from urllib.parse import parse_qs, urlsplit
 
 from noxa.core.brand import Brand, Logo
+from noxa.core.decoding import decode
 from noxa.core.page import Metadata
+from noxa.core.sites import bare_host, host_and_path, is_home_path
 from noxa.core.source import Source, Unextractable
 from noxa.core.urls import WEB_SCHEMES
 from noxa.extraction.brand.cascade import apply_rules, declarations, resolved
 from noxa.extraction.brand.logos import find_logo, list_logos, manifest_icons
 from noxa.extraction.brand.owners import site_owners
 from noxa.extraction.brand.palette import choose_palette
+from noxa.extraction.brand.style_counts import StyleCounts
 from noxa.extraction.brand.stylesheets import Rule, Stylesheets, holds
-from noxa.extraction.brand.survey import Survey
 from noxa.extraction.brand.values import colours_in, first_font, font_name
 from noxa.extraction.documents.decoding import decode_text
 from noxa.extraction.documents.detect import detect_kind
-from noxa.extraction.html.parsing import Element, decode, parse_html
+from noxa.extraction.html.parsing import Element, document_title, parse_html
 from noxa.extraction.html.urls import UrlResolver
-from noxa.extraction.metadata.declared import document_title, host_and_path
 from noxa.extraction.metadata.json_ld import Entity, Graph, text_value
 from noxa.extraction.metadata.loose_json import read_value
 from noxa.extraction.metadata.read import read_metadata
@@ -61,15 +62,15 @@ def analyse(page: Source, resources: list[Source]) -> Brand:
     name = _name(root, metadata, owners, manifest)
     shown_logo = find_logo(root, resolver, name)
     rules = list(site.css.rules())
-    survey = Survey(apply_rules(root, rules, resolver.base), shown_logo)
-    is_telling = len(rules) <= _FEW_RULES or sum(survey.fonts.values()) < _LITTLE_TEXT
-    spare_colours, spare_fonts = _declared(rules if is_telling else [], survey)
-    logos = list_logos(root, resolver, shown_logo, survey.pictures, graph, owners)
+    styles = StyleCounts(apply_rules(root, rules, resolver.base), shown_logo)
+    is_telling = len(rules) <= _FEW_RULES or sum(styles.fonts.values()) < _LITTLE_TEXT
+    spare_colours, spare_fonts = _declared(rules if is_telling else [], styles)
+    logos = list_logos(root, resolver, shown_logo, styles.pictures, graph, owners)
     logos = _without_repeats(logos + manifest_icons(manifest, site.manifest_url))
     return Brand(
         name=name,
-        colors=choose_palette(survey, list(_theme_colours(root, manifest)), spare_colours),
-        fonts=_fonts(survey, [*spare_fonts, *_served_fonts(site.css.urls)]),
+        colors=choose_palette(styles, list(_theme_colours(root, manifest)), spare_colours),
+        fonts=_fonts(styles, [*spare_fonts, *_served_fonts(site.css.urls)]),
         logos=logos,
         logo_url=next((logo.url for logo in logos if logo.kind != "favicon"), None),
         favicon_url=metadata.favicon,
@@ -82,7 +83,7 @@ class _Site:
         if detect_kind(page) != "html":
             raise Unextractable("unsupported", "A brand is read from a web page, not a document.")
         self.root = parse_html(decode(page.body, page.content_type, page.url))
-        self.resolver = UrlResolver.for_document(self.root, page.url)
+        self.resolver = UrlResolver.for_document(self.root, page.url, len(page.body))
         self.fetched = {resource.url or "": resource for resource in resources}
         self.css = Stylesheets(self.root, self.resolver, self.fetched)
         links = (
@@ -114,8 +115,8 @@ def _name(
     in_title = _TAGLINE.split(text_value(document_title(root.iter("title"))) or "")
     labels = set(map(squeezed, host.split(".")[:-1]))
     borne_out = [name for name in [*names, *in_title] if name and squeezed(name) in labels]
-    home_title = in_title[:1] if len(path) < 2 else []
-    domain = host.removeprefix("www.") if "." in host and host[-1].isalpha() else None
+    home_title = in_title[:1] if is_home_path(path) else []
+    domain = bare_host(host) if "." in host and host[-1].isalpha() else None
     return next(filter(None, [*borne_out, *names, *home_title, domain, in_title[-1]]), None)
 
 
@@ -126,12 +127,12 @@ def _theme_colours(root: Element, manifest: dict[str, Any]) -> Iterator[str]:
     yield from colours_in(str(manifest.get("theme_color", ""))[:200])
 
 
-def _declared(rules: list[Rule], survey: Survey) -> tuple[Counter[str], list[str]]:
+def _declared(rules: list[Rule], styles: StyleCounts) -> tuple[Counter[str], list[str]]:
     """The colours and fonts that the rules name, whether or not they apply to anything."""
     colours: Counter[str] = Counter()
     fonts: Counter[str | None] = Counter()
     for declaration in (d for rule in rules for d in declarations(rule.content, rule.url)):
-        value = resolved(declaration.value, survey.variables)
+        value = resolved(declaration.value, styles.variables)
         if declaration.name == "font-family":
             fonts[first_font(value, declaration.is_font_shorthand)] += 1
         else:
@@ -139,12 +140,12 @@ def _declared(rules: list[Rule], survey: Survey) -> tuple[Counter[str], list[str
     return colours, [font for font, _ in fonts.most_common() if font]
 
 
-def _fonts(survey: Survey, spare: list[str]) -> list[str]:
+def _fonts(styles: StyleCounts, spare: list[str]) -> list[str]:
     """Those that the text is set in or, where we see none, those that the page loads."""
-    least = _MIN_FONT_SHARE * sum(survey.fonts.values())
-    ranked = sorted(survey.fonts, key=lambda font: -survey.fonts[font])
+    least = _MIN_FONT_SHARE * sum(styles.fonts.values())
+    ranked = sorted(styles.fonts, key=lambda font: -styles.fonts[font])
     spellings: dict[str, str] = {}
-    for font in [font for font in ranked if font and survey.fonts[font] >= least] or spare:
+    for font in [font for font in ranked if font and styles.fonts[font] >= least] or spare:
         spellings.setdefault(font.lower(), font)
     return list(spellings.values())[:_MAX_FONTS]
 

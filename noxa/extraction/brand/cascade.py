@@ -56,7 +56,7 @@ class Styled(NamedTuple):
 
 def declarations(content: Tokens | str, url: str | None) -> list[Declaration]:
     found = []
-    for node in tinycss2.parse_blocks_contents(content, True, True):
+    for node in tinycss2.parse_blocks_contents(content, skip_comments=True, skip_whitespace=True):
         if node.type == "declaration":
             name = node.name if node.name.startswith("--") else _PROPERTIES.get(node.lower_name)
             if name and not any(token.type == "error" for token in node.value):

@@ -11,10 +11,10 @@ from typing import Any
 from lxml import etree
 
 from noxa.core.brand import Logo, LogoKind
-from noxa.extraction.brand.owners import is_under
+from noxa.core.sites import bare_host, host_and_path, is_home_path, is_same_site
+from noxa.extraction.html.conventions import LOGO_NAME
 from noxa.extraction.html.parsing import Element
 from noxa.extraction.html.urls import UrlResolver, is_safe
-from noxa.extraction.metadata.declared import host_and_path
 from noxa.extraction.metadata.json_ld import Entity, Graph, as_list, text_value
 from noxa.extraction.metadata.titles import squeezed
 
@@ -22,12 +22,11 @@ _MAX_PICTURES = 300
 _FIRST_PICTURES = 2
 _MIN_SCORE = 4
 _MAX_DRAWING_BYTES = 24_000
-_LOGO = re.compile(r"logo(?!ut|n\b)|brand(?!s)|wordmark|site-title")
+_LOGO = re.compile(rf"{LOGO_NAME.pattern}|brand(?!s)|site-title")
 _OTHERS = re.compile(
     r"partner|client|customer|sponsor|payment|badge|award|carousel|slider|marquee|logos|cookie"
     r"|social|avatar|search|hamburger|chevron|arrow|close|\bflag"
 )
-_HOME = re.compile(r"(?:/[a-z]{2}(?:[-_][a-z]{2})?){0,2}/?(?:(?:index|home)(?:\.\w+)?)?", re.I)
 # HTML parsers lose the capitals that SVG needs. Anything else could run or fetch something.
 _SHAPES = frozenset("path circle rect ellipse polygon polyline line".split())
 _DRAWN = {
@@ -45,7 +44,7 @@ _DRAWING_ATTRIBUTES = {
 def find_logo(root: Element, resolver: UrlResolver, name: str | None) -> Element | None:
     """The `img` or `svg` that most looks like the site's logo, and not like a customer's."""
     host = host_and_path(resolver.base)[0]
-    names = {squeezed(name or ""), squeezed(host.removeprefix("www.").rpartition(".")[0])} - {""}
+    names = {squeezed(name or ""), squeezed(bare_host(host).rpartition(".")[0])} - {""}
     pictures = islice(root.iter("img", "svg"), _MAX_PICTURES)
     scored = [
         (_score(picture, resolver, names) + (place < _FIRST_PICTURES), picture)
@@ -121,8 +120,8 @@ def _is_home(href: str | None, resolver: UrlResolver) -> bool:
         return False
     host, path = host_and_path(resolver.resolve(href))
     own_host = host_and_path(resolver.base)[0]
-    is_own = not own_host or is_under(own_host, host)
-    return is_own and _HOME.fullmatch(path) is not None
+    is_own = not own_host or is_same_site(own_host, host, with_subdomains=True)
+    return is_own and is_home_path(path)
 
 
 def _source(image: Element) -> str | None:
@@ -161,12 +160,12 @@ def _size(sizes: str) -> int:
 
 def _as_data_url(drawing: Element) -> str | None:
     def copy(element: Element) -> Element:
-        twin = etree.Element(_DRAWN[str(element.tag)])
+        copied = etree.Element(_DRAWN[str(element.tag)])
         for key, value in element.items():
             if key in _DRAWING_ATTRIBUTES and "url(" not in value.lower().replace("url(#", ""):
-                twin.set(_DRAWING_ATTRIBUTES[str(key)], value)
-        twin.extend(copy(child) for child in element if child.tag in _DRAWN)
-        return twin
+                copied.set(_DRAWING_ATTRIBUTES[str(key)], value)
+        copied.extend(copy(child) for child in element if child.tag in _DRAWN)
+        return copied
 
     clean = copy(drawing)
     clean.set("xmlns", "http://www.w3.org/2000/svg")

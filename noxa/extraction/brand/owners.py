@@ -2,13 +2,11 @@
 
 from __future__ import annotations
 
-from noxa.extraction.metadata.declared import host_and_path
+from noxa.core.sites import host_and_path, is_home_path, is_same_site
 from noxa.extraction.metadata.json_ld import Entity, Graph, as_list, text_value, types_of
 from noxa.extraction.metadata.titles import site_of
 
 _KINDS = ("Organization", "Business", "Corporation", "Store", "Restaurant")
-# Room for a language, as in /en-us/.
-_MAX_HOME_PATH = 7
 
 
 def site_owners(graph: Graph, url: str | None) -> list[Entity]:
@@ -21,18 +19,13 @@ def site_owners(graph: Graph, url: str | None) -> list[Entity]:
     ]
 
 
-def is_under(host: str, site: str) -> bool:
-    """Whether the host is the site, with or without `www`, or one of its subdomains."""
-    return f".{host}".endswith(f".{site.removeprefix('www.')}")
-
-
 def _may_own(organisation: Entity, url: str | None) -> bool:
     host, path = host_and_path(url)
     if not host or site_of(None, host).is_mentioned(text_value(organisation.get("name")) or ""):
         return True
     if own_url := text_value(organisation.get("url")):
         own_host, own_path = host_and_path(own_url)
-        is_this_site = not own_host or is_under(host, own_host)
-        return is_this_site and len(own_path) <= _MAX_HOME_PATH
+        is_this_site = not own_host or is_same_site(host, own_host, with_subdomains=True)
+        return is_this_site and is_home_path(own_path)
     # Directories and review sites describe a business on each of their inner pages.
-    return len(path) <= _MAX_HOME_PATH or "Organization" in types_of(organisation)
+    return is_home_path(path) or "Organization" in types_of(organisation)

@@ -1,4 +1,4 @@
-"""Rank the colours that a survey found, and name the part that each plays."""
+"""Rank the colours that a page uses, and name the part that each plays."""
 
 from __future__ import annotations
 
@@ -11,7 +11,7 @@ from functools import lru_cache
 from coloraide import Color
 
 from noxa.core.brand import BrandColor, Usage
-from noxa.extraction.brand.survey import Place, Survey
+from noxa.extraction.brand.style_counts import Place, StyleCounts
 from noxa.extraction.brand.values import colours_in
 
 _WHITE = "#FFFFFF"
@@ -41,13 +41,15 @@ _SAME_DISTANCE = 0.025
 _FILLED: tuple[Place, ...] = ("surface", "banner", "button")
 
 
-def choose_palette(survey: Survey, themes: list[str], unused: Counter[str]) -> list[BrandColor]:
+def choose_palette(
+    styles: StyleCounts, themes: list[str], unused: Counter[str]
+) -> list[BrandColor]:
     """`themes` are what the site calls its colour. `unused` only fill places that are left."""
     scores = {
         colour: sum(_WEIGHTS[place] * math.log2(1 + count) for place, count in uses.items())
-        for colour, uses in survey.uses.items()
+        for colour, uses in styles.uses.items()
     }
-    roles = _named_roles(survey.variables)
+    roles = _named_roles(styles.variables)
     for colour, role in roles.items():
         # A framework names a primary colour whether or not the site wants it.
         scores[colour] = scores.get(colour, 0) + _NAME_SCORES[role] * min(1, scores.get(colour, 0))
@@ -57,23 +59,23 @@ def choose_palette(survey: Survey, themes: list[str], unused: Counter[str]) -> l
     spare = sorted(unused, key=lambda c: (-_NAME_SCORES.get(roles.get(c, ""), 0), -unused[c]))
 
     usages: dict[str, Usage] = {}
-    if background := _background(survey):
+    if background := _background(styles):
         usages[background] = "background"
-    if text := _commonest(survey.text_colours):
+    if text := _commonest(styles.text_colours):
         usages.setdefault(text, "text")
     candidates = _distinct([*used, *filter(_is_vivid, spare)][:_MAX_CANDIDATES], usages)
     vivid = [colour for colour in candidates if _is_vivid(colour)][:_MAX_BRAND_COLOURS]
     if not any(colour in used for colour in vivid):
-        vivid[:0] = _plain_primary(candidates, survey, themes)
+        vivid[:0] = _plain_primary(candidates, styles, themes)
     usages = _brand_usages(vivid, roles) | usages
     for colour in candidates:
         if (
             colour not in usages
             and not _is_vivid(colour)
-            and (usage := _plain_usage(colour, survey))
+            and (usage := _plain_usage(colour, styles))
         ):
             usages[colour] = usage
-    counts = survey.counts + Counter(themes)
+    counts = styles.counts + Counter(themes)
     return [
         BrandColor(colour, usage, counts[colour] or unused[colour])
         for colour, usage in list(usages.items())[:_MAX_COLOURS]
@@ -95,10 +97,10 @@ def _commonest(amounts: Mapping[str | None, float]) -> str | None:
     return max(amounts, key=amounts.__getitem__, default=None)
 
 
-def _background(survey: Survey) -> str | None:
+def _background(styles: StyleCounts) -> str | None:
     # Where no rule paints the page it is white, which is worth saying if the site uses white.
-    unpainted = _WHITE if _WHITE in survey.uses else None
-    return survey.page_background or _commonest(survey.backgrounds) or unpainted
+    unpainted = _WHITE if _WHITE in styles.uses else None
+    return styles.page_background or _commonest(styles.backgrounds) or unpainted
 
 
 def _brand_usages(vivid: list[str], roles: dict[str, str]) -> dict[str, Usage]:
@@ -111,14 +113,14 @@ def _brand_usages(vivid: list[str], roles: dict[str, str]) -> dict[str, Usage]:
     return usages | {colour: "accent" for colour in others if colour != secondary}
 
 
-def _plain_primary(candidates: list[str], survey: Survey, themes: list[str]) -> list[str]:
+def _plain_primary(candidates: list[str], styles: StyleCounts, themes: list[str]) -> list[str]:
     """A brand in black and white shows its black in its theme or its buttons."""
     dark = (colour for colour in candidates if _oklab(colour)[0] < 0.5)
-    return [c for c in dark if c in themes or survey.uses[c]["button"] >= 1][:1]
+    return [c for c in dark if c in themes or styles.uses[c]["button"] >= 1][:1]
 
 
-def _plain_usage(colour: str, survey: Survey) -> Usage | None:
-    uses = survey.uses[colour]
+def _plain_usage(colour: str, styles: StyleCounts) -> Usage | None:
+    uses = styles.uses[colour]
     filled = sum(uses[place] for place in _FILLED)
     written = uses["text"] + uses["link"] + uses["heading"]
     if not filled and not written:

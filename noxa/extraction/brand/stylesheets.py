@@ -66,7 +66,7 @@ class Stylesheets:
     def rules(self) -> Iterator[Rule]:
         for sheet in self.sheets:
             nodes = tinycss2.parse_stylesheet(sheet.text, skip_comments=True, skip_whitespace=True)
-            yield from _rules(nodes, Rule("", [], False, sheet.url), 0)
+            yield from _rules(nodes, Rule("", [], is_layered=False, url=sheet.url), 0)
 
     def _follow(self, url: str | None, depth: int) -> None:
         if not url or not url.startswith(WEB_SCHEMES) or url in self._seen:
@@ -129,7 +129,11 @@ def _decoded(source: Source) -> str:
 def _imports(text: str) -> Iterator[str]:
     # Imports stand first, so the bulk of the sheet need not be parsed for them.
     last = text.rfind("@import")
-    nodes = tinycss2.parse_stylesheet(text[: last + 4096], True, True) if last >= 0 else ()
+    nodes = (
+        tinycss2.parse_stylesheet(text[: last + 4096], skip_comments=True, skip_whitespace=True)
+        if last >= 0
+        else ()
+    )
     for node in nodes:
         if node.type == "at-rule" and node.lower_at_keyword == "import":
             parts = [token for token in node.prelude if token.type != "whitespace"]
@@ -152,7 +156,9 @@ def _rules(nodes: Tokens, outer: Rule, depth: int) -> Iterator[Rule]:
             yield rule
         if any(token.type == "{} block" for token in node.content):
             parse = tinycss2.parse_blocks_contents if rule.selector else tinycss2.parse_rule_list
-            yield from _rules(parse(node.content, True, True), rule, depth + 1)
+            yield from _rules(
+                parse(node.content, skip_comments=True, skip_whitespace=True), rule, depth + 1
+            )
 
 
 def _applies(group: Any) -> bool:

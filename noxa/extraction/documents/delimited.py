@@ -7,17 +7,19 @@ import re
 from collections import Counter
 from collections.abc import Iterator
 from io import StringIO
-from itertools import islice
+from itertools import chain, islice
 
-from noxa.core.limits import MAX_BODY_BYTES
+from noxa.core.limits import MAX_BODY_BYTES, MEGABYTE
 from noxa.core.page import Metadata
 from noxa.core.source import Source, Unextractable
+from noxa.extraction.bounds import check_lines
 from noxa.extraction.documents.decoding import decode_text
 from noxa.extraction.documents.document import Document
 from noxa.extraction.documents.layout import lay_out
 
 _SAMPLE_LENGTH = 64 * 1024
 _SAMPLE_ROWS = 200
+_SHARING_ROWS = 10_000
 # Excel obeys this first line.
 _DECLARED_SEPARATOR = re.compile(r'"?sep=([^\r\n"])"?[,;\t]*(?:\r\n?|\n)', re.I)
 _DECIMAL_COMMA = re.compile(r"\d,\d")
@@ -44,6 +46,7 @@ def looks_delimited(text: str) -> bool:
 
 def _read(source: Source, separators: str, media_type: str) -> Document:
     text = decode_text(source.body, source.content_type, source.url).rstrip("\x1a\0")
+    check_lines(text)
     if declared := _DECLARED_SEPARATOR.match(text):
         separator, text = declared[1], text[declared.end() :]
     else:
@@ -57,24 +60,44 @@ def _read(source: Source, separators: str, media_type: str) -> Document:
 
 def _rows(text: str, separator: str, **dialect: int) -> Iterator[list[str]]:
     csv.field_size_limit(MAX_BODY_BYTES)
-    lines = StringIO(text, newline="")
+    lines = chain.from_iterable(StringIO(part, newline="") for part in _parts(text))
     return csv.reader(lines, delimiter=separator, skipinitialspace=True, **dialect)  # type: ignore[arg-type]
+
+
+def _parts(text: str) -> Iterator[str]:
+    """Whole lines, a few at a time, since StringIO takes four bytes for each character."""
+    start = 0
+    while start < len(text):
+        end = text.find("\n", start + MEGABYTE) + 1 or len(text)
+        yield text[start:end]
+        start = end
 
 
 def _all_rows(text: str, separator: str) -> list[list[str]]:
     try:
-        return list(_rows(text, separator, strict=True))
+        return _shared(_rows(text, separator, strict=True))
     except csv.Error:
         pass
     if separator == "\t":
         # Most programs write TSV without quoting, so a value may open with a quotation mark.
-        return list(_rows(text, separator, quoting=csv.QUOTE_NONE))
+        return _shared(_rows(text, separator, quoting=csv.QUOTE_NONE))
     # A quote that never closes takes every later line into its value, this last one too.
-    *rows, last = _rows(f"{text}\n\0", separator)
+    *rows, last = _shared(_rows(f"{text}\n\0", separator))
     if last != ["\0"]:
         cause = f"A quotation mark in row {len(rows) + 1} of the CSV file is never closed."
         raise Unextractable("failed", cause)
     return rows
+
+
+def _shared(rows: Iterator[list[str]]) -> list[list[str]]:
+    """A string takes 64 bytes however short it is, so later rows share the first rows' values."""
+    first = list(islice(rows, _SHARING_ROWS))
+    if len(first) < _SHARING_ROWS:
+        return first
+    values = {value: value for row in first for value in row}
+    if 2 * len(values) > sum(map(len, first)):
+        return [*first, *rows]
+    return [*first, *(list(map(values.get, row, row)) for row in rows)]
 
 
 def _sample(text: str, separator: str) -> list[list[str]]:

@@ -7,6 +7,7 @@ from typing import Literal
 
 import msgspec
 
+from noxa.core.media import FileType, file_type, media_type
 from noxa.core.patterns import lazy_pattern
 from noxa.core.source import Source, Unextractable
 from noxa.extraction.documents.decoding import decode_text
@@ -32,15 +33,14 @@ _BINARY = lazy_pattern(r"[\x00-\x08\x0e-\x19\x1c-\x1f]")
 _MAX_BINARY_SHARE = 0.02
 _XML_ROOTS = frozenset("feed rdf:rdf rss sitemapindex svg urlset".split())
 
-_FOREIGN_SIGNATURES = {
-    "an image": rb"\x89PNG|\xff\xd8\xff|GIF8[79]a|II\*\x00|MM\x00\*|RIFF....WEBP|\x00\x00\x01\x00",
-    "audio, video or an image": rb"\x00...ftyp|RIFF....(?:WAVE|AVI )|ID3[\2-\4]|OggS\0|\x1aE\xdf",
-    "a compressed archive": rb"\x1f\x8b|BZh\d1AY|\xfd7zXZ|7z\xbc\xaf|Rar!\x1a|\x28\xb5\x2f\xfd",
-    "an RTF document": rb"\{\\rtf",
-    "a PostScript file": rb"%!PS",
+_UNREAD_TYPES = {
+    FileType.IMAGE: "an image",
+    FileType.AUDIO_OR_VIDEO: "audio, video or an image",
+    FileType.GZIP: "a compressed archive",
+    FileType.ARCHIVE: "a compressed archive",
+    FileType.RTF: "an RTF document",
+    FileType.POSTSCRIPT: "a PostScript file",
 }
-_FOREIGN = [(name, lazy_pattern(start, re.S)) for name, start in _FOREIGN_SIGNATURES.items()]
-_OLD_OFFICE = b"\xd0\xcf\x11\xe0\xa1\xb1\x1a\xe1"
 _ENCRYPTED_PACKAGE = "EncryptedPackage".encode("utf-16-le")
 
 _Label = Kind | Literal["xml", "code"]
@@ -94,20 +94,22 @@ def unsupported(what: str, remedy: str = "") -> Unextractable:
 
 
 def _binary_kind(body: bytes) -> Kind | None:
-    if body.startswith((b"PK\x03\x04", b"PK\x05\x06")):
+    found = file_type(body)
+    if found is FileType.ZIP:
         from noxa.extraction.documents.package import package_kind
 
         return package_kind(body)
     # Readers accept a PDF after some junk, such as a warning from the script that served it.
-    if body.startswith(b"%PDF-") or (b"%PDF-" in body[:1024] and b"startxref" in body[-1024:]):
+    if found is FileType.PDF or (
+        FileType.PDF.value in body[:1024] and b"startxref" in body[-1024:]
+    ):
         return "pdf"
-    if body.startswith(_OLD_OFFICE):
+    if found is FileType.OLD_OFFICE:
         if _ENCRYPTED_PACKAGE in body:
             raise Unextractable("unsupported", "The Office file is password-protected.")
         raise unsupported("in an old Office format (.doc, .xls, .ppt)", "save it as DOCX or XLSX")
-    for name, signature in _FOREIGN:
-        if signature.match(body):
-            raise unsupported(name)
+    if found in _UNREAD_TYPES:
+        raise unsupported(_UNREAD_TYPES[found])
     return None
 
 
@@ -155,8 +157,7 @@ def _unlabelled_kind(head: str, is_cut: bool) -> Kind:
 
 def _label(source: Source) -> _Label | None:
     """What the Content-Type and the extension say. Servers default to HTML and plain text."""
-    subtype = (source.content_type or "").partition(";")[0].partition("/")[2].strip().lower()
-    subtype = subtype.removeprefix("x-")
+    subtype = (media_type(source.content_type) or "").partition("/")[2].strip().removeprefix("x-")
     declared = _MEDIA_SUBTYPES.get(subtype) or _MEDIA_SUBTYPES.get(subtype.rpartition("+")[2])
     path = source.file_name or _BEFORE_AND_AFTER_PATH.sub("", source.url or "")
     named = _EXTENSIONS.get(path.rpartition(".")[2].lower()) if "." in path else None

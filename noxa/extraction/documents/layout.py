@@ -11,7 +11,9 @@ from typing import NamedTuple
 
 from noxa.core.source import Unextractable
 from noxa.core.text import one_line
+from noxa.extraction.bounds import RepeatBudget
 from noxa.extraction.nodes import Block, Hyperlink, Inline, Paragraph, PlainRows, Table
+from noxa.extraction.structure.grid import without_blank_columns
 from noxa.extraction.structure.line import BREAK, joined
 
 # Padding short rows may make a table only so much larger than what was written.
@@ -36,9 +38,14 @@ class Span(NamedTuple):
 
 class Sheet:
     def __init__(
-        self, rows: list[list[str]], spans: list[Span], links: Mapping[tuple[int, int], str]
+        self,
+        rows: list[list[str]],
+        spans: list[Span],
+        links: Mapping[tuple[int, int], str],
+        budget: RepeatBudget,
     ) -> None:
         self.rows = rows
+        self._budget = budget
         self.spans: dict[int, list[Span]] = {}
         for span in spans:
             if span.top < len(rows) and span.left < len(rows[span.top]):
@@ -132,7 +139,9 @@ class Sheet:
             for column, href in self.links.get(index, {}).items()
             if left <= column < right
         }
-        return Sheet([self.rows[index][left:right] for index in rows], spans, links).blocks()
+        return Sheet(
+            [self.rows[index][left:right] for index in rows], spans, links, self._budget
+        ).blocks()
 
     def _is_title(self, indexes: list[int], position: int, width: int) -> bool:
         row = self.rows[indexes[position]]
@@ -161,8 +170,9 @@ class Sheet:
         width = max(len(self.rows[index]) for index in indexes)
         self._spend(width * len(indexes))
         rows = [self.rows[index] for index in indexes]
-        if not (self.spans or self.links) and self._header_depth(indexes) == 1 and _is_tidy(rows):
-            return Table(PlainRows(rows), is_header(rows[0], is_first=True))
+        is_flat = not (self.spans or self.links) and self._header_depth(indexes) == 1
+        if is_flat and (texts := _plain_rows(rows, width)) is not None:
+            return Table(PlainRows(texts), is_header(rows[0], is_first=True))
         grid = [self._cells(index) for index in indexes]
         for row in grid:
             if len(row) < width:
@@ -202,6 +212,7 @@ class Sheet:
                 below = position
                 while below < len(indexes) and indexes[below] <= span.bottom:
                     self._spend(right - span.left)
+                    self._budget.spend((right - span.left) * len(self.rows[index][span.left]))
                     grid[below][span.left : right] = [value] * (right - span.left)
                     below += 1
 
@@ -234,7 +245,7 @@ class Sheet:
 
 
 def lay_out(rows: list[list[str]]) -> list[Block]:
-    return Sheet(rows, [], {}).blocks()
+    return Sheet(rows, [], {}, RepeatBudget()).blocks()
 
 
 def check_density(slots: int, values: int) -> None:
@@ -243,14 +254,17 @@ def check_density(slots: int, values: int) -> None:
         raise Unextractable("too_large", f"The values lie so far apart that a table needs {cause}.")
 
 
-def _is_tidy(rows: list[list[str]]) -> bool:
-    """Whether the rows are of one width, use every column, and need no whitespace mended."""
-    if len(set(map(len, rows))) > 1 or not all(
-        any(r[c] for r in rows) for c in range(len(rows[0]))
-    ):
-        return False
-    text = f"|{'|'.join(map('|'.join, rows))}|"
-    return text.isprintable() and not any(stray in text for stray in ("  ", "| ", " |"))
+def _plain_rows(rows: list[list[str]], width: int) -> list[list[str]] | None:
+    """The rows at one width, in single spaces and without blank columns, if no value has lines."""
+    plain = []
+    for row in rows:
+        line = f"|{'|'.join(row)}|"
+        if not line.isprintable() or "  " in line or "| " in line or " |" in line:
+            if len(line.splitlines()) > 1:
+                return None
+            row = list(map(one_line, row))
+        plain.append(row if len(row) == width else row + [""] * (width - len(row)))
+    return without_blank_columns(plain)
 
 
 def _count(row: list[str]) -> int:

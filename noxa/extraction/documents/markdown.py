@@ -23,7 +23,7 @@ _LISTING = re.compile(r'<pre><code(?: class="language-([^"]*)")?>([^<]*)</code><
 def split_markdown(text: str, url: str | None) -> tuple[list[Verbatim], Metadata]:
     front, metadata = read_front_matter(text)
     blocks = [Verbatim(front, "")] if front else []
-    resolver = UrlResolver(url)
+    resolver = UrlResolver(url, len(text))
     for source, html in top_level_blocks(text[len(front) :]):
         meaning = _meaning(html, resolver)
         heading = meaning[0] if len(meaning) == 1 and isinstance(meaning[0], Heading) else None

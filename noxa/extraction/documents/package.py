@@ -5,32 +5,19 @@ from __future__ import annotations
 import posixpath
 import zipfile
 from io import BytesIO
-from typing import IO, Literal, NamedTuple
+from typing import Literal, NamedTuple
 from urllib.parse import unquote
-
-from lxml import etree
 
 from noxa.core.limits import MAX_UNPACKED_OFFICE_BYTES, MEGABYTE
 from noxa.core.page import Metadata
 from noxa.core.source import Unextractable
 from noxa.extraction.documents.detect import unsupported
 from noxa.extraction.documents.document import corrupt, telling
+from noxa.extraction.documents.parts import Part
 from noxa.extraction.html.parsing import Element
 
 # The namespace of the attributes that name a relationship.
 R = "{http://schemas.openxmlformats.org/officeDocument/2006/relationships}"
-
-# "Strict Open XML" is the same format in other namespaces.
-_STRICT_NAMESPACES = {
-    b"http://purl.oclc.org/ooxml/%s/%s" % names: (
-        b"http://schemas.openxmlformats.org/%s/2006/%s" % names
-    )
-    for names in [
-        (b"wordprocessingml", b"main"),
-        (b"officeDocument", b"relationships"),
-        (b"officeDocument", b"math"),
-    ]
-}
 
 
 class Relationship(NamedTuple):
@@ -73,24 +60,24 @@ class Package:
     def main_part(self) -> str:
         try:
             return self.related("", "officeDocument") or ""
+        except Unextractable:
+            raise
         except Exception as error:
             raise corrupt("Office file", error) from error
 
     def has(self, name: str) -> bool:
         return name.lower() in self._entries
 
-    def open(self, name: str) -> IO[bytes]:
+    def open(self, name: str) -> Part:
         if not self.has(name):
             raise corrupt("Office file", f"its part {name} is missing")
-        return self._archive.open(self._entries[name.lower()])
+        return Part(self._archive.open(self._entries[name.lower()]))
+
+    def size_of(self, name: str) -> int:
+        return self._entries[name.lower()].file_size if self.has(name) else 0
 
     def xml(self, name: str) -> Element:
-        markup = self.open(name).read()
-        if b"purl.oclc.org/ooxml" in markup[:4096]:
-            for strict, usual in _STRICT_NAMESPACES.items():
-                markup = markup.replace(strict, usual)
-        parser = etree.XMLParser(resolve_entities=False, remove_comments=True, remove_pis=True)
-        return etree.fromstring(markup, parser)
+        return self.open(name).tree()
 
     def relationships(self, part: str) -> dict[str, Relationship]:
         folder, name = posixpath.split(part)

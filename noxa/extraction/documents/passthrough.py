@@ -7,6 +7,7 @@ import re
 from noxa.core.page import Metadata
 from noxa.core.source import Source
 from noxa.core.text import without_controls
+from noxa.extraction.bounds import check_lines
 from noxa.extraction.documents.decoding import decode_text
 from noxa.extraction.documents.document import Document
 from noxa.extraction.nodes import Block, Verbatim
@@ -18,12 +19,12 @@ _PARAGRAPH_START = re.compile(r"(?<=\n\n)(?=[^\n])")
 def read_markdown(source: Source) -> Document:
     from noxa.extraction.documents.markdown import split_markdown
 
-    blocks, metadata = split_markdown(_text(source), source.url)
+    blocks, metadata = split_markdown(_lines(source), source.url)
     return Document(_sanitised(blocks, keeps_plain_tags=True), metadata, "text/markdown")
 
 
 def read_text(source: Source) -> Document:
-    blocks = [Verbatim(text, text.strip("\n")) for text in _PARAGRAPH_START.split(_text(source))]
+    blocks = [Verbatim(text, text.strip("\n")) for text in _PARAGRAPH_START.split(_lines(source))]
     return Document(_sanitised(blocks, keeps_plain_tags=False), Metadata(), "text/plain")
 
 
@@ -45,6 +46,12 @@ def _sanitised(blocks: list[Verbatim], *, keeps_plain_tags: bool) -> list[Block]
             block.source, start = safe[start:end], end
         blocks[-1].source = safe[start:]
     return [*blocks]
+
+
+def _lines(source: Source) -> str:
+    text = _text(source)
+    check_lines(text)
+    return text
 
 
 def _text(source: Source) -> str:

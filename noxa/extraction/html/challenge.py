@@ -8,8 +8,7 @@ from lxml import etree
 
 from noxa.core.patterns import lazy_pattern
 from noxa.core.source import challenge_message
-from noxa.extraction.html.parsing import Element
-from noxa.extraction.metadata.declared import document_title
+from noxa.extraction.html.parsing import Element, document_title
 
 # A challenge says little. A longer page with the same words is a page about challenges.
 _MAX_CHALLENGE_WORDS = 250

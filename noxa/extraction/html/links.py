@@ -3,14 +3,12 @@
 from __future__ import annotations
 
 import re
-from typing import TYPE_CHECKING
+from collections.abc import Iterator
 
 from noxa.core.patterns import lazy_pattern
 from noxa.core.urls import WEB_SCHEMES
+from noxa.extraction.html.parsing import Element, is_row_batch, parse_batch
 from noxa.extraction.html.urls import UrlResolver
-
-if TYPE_CHECKING:
-    from noxa.extraction.html.parsing import Element
 
 # A longer wait is a page that reloads or times out, not one that has moved.
 _MAX_REFRESH_SECONDS = 10
@@ -19,17 +17,18 @@ _REFRESH = lazy_pattern(r"""\s*(\d+)[\d.]*\s*[;,\s]\s*(?:url\s*=\s*)?(["']?)(.+)
 
 def document_links(root: Element, resolver: UrlResolver) -> list[str]:
     """The distinct http(s) links in document order, without their fragments."""
-    hrefs = {
-        href.partition("#")[0]: None
-        for link in root.iter("a", "area", "frame")
-        if (href := link.get(b"href")) is not None or (href := _frame_source(link)) is not None
-    }
-    urls = dict.fromkeys(map(resolver.resolve, hrefs))
+    urls = dict.fromkeys(map(resolver.resolve, dict.fromkeys(_hrefs(root))))
     return [url for url in urls if url and url.startswith(WEB_SCHEMES)]
 
 
-def _frame_source(element: Element) -> str | None:
-    return element.get("src") if element.tag == "frame" else None
+def _hrefs(root: Element) -> Iterator[str]:
+    for element in root.iter("a", "area", "frame", "script"):
+        if (href := element.get(b"href")) is not None and element.tag != "script":
+            yield href.partition("#")[0]
+        elif element.tag == "frame" and (source := element.get("src")) is not None:
+            yield source.partition("#")[0]
+        elif element.tag == "script" and is_row_batch(element):
+            yield from _hrefs(parse_batch(element))
 
 
 def refresh_target(root: Element, resolver: UrlResolver) -> str | None:

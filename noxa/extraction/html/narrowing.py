@@ -73,7 +73,7 @@ def _keep_only(around: set[Element], inside: set[Element]) -> None:
 
 
 def _empty(element: Element) -> None:
-    """The husk stays, to keep the text after it, a block's boundary and a table's columns."""
+    """Its tag stays, to keep the text after it, a block's boundary and a table's columns."""
     for target in element.findall("body") if element.tag == "html" else [element]:
         if target.tag not in ("body", "td", "th"):
             target.tag = "div" if target.tag in BLOCK_TAGS else "span"

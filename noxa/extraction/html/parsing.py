@@ -3,14 +3,17 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from html import escape
 from typing import Any, TypeAlias
 
 from lxml import etree
-from w3lib.encoding import html_to_unicode
 
+from noxa.core.decoding import decode_as_utf8
+from noxa.core.limits import MAX_TREE_NODES
 from noxa.core.text import without_controls
+from noxa.extraction.bounds import check_tree_nodes
+from noxa.extraction.html.long_tables import BATCH_TYPE, set_rows_aside
 
 Element: TypeAlias = etree._Element
 
@@ -35,12 +38,6 @@ _NEWER_VOID_TAGS = ("embed", "keygen", "source", "track", "wbr")
 _PHRASE_TAGS = {*"a b big code em font i s small span strong tt u".split(), *_NEWER_VOID_TAGS}
 
 
-def decode(body: bytes | str, content_type: str | None = None, url: str | None = None) -> str:
-    if isinstance(body, str):
-        return body.removeprefix("\ufeff")
-    return html_to_unicode(content_type, body, url=url)[1]
-
-
 def parse_html(text: str) -> Element:
     """Return the `<html>` element, which always has a `<body>` that holds all the content.
 
@@ -55,13 +52,41 @@ def parse_html(text: str) -> Element:
 def parse_for_reading(body: bytes | str, content_type: str | None, url: str | None) -> Element:
     """A quicker `parse_html(decode(...))` for a tree that will only be read.
 
-    Control characters stay in it, and a `<source>` or `<wbr>` may hold what follows it.
+    Control characters stay in it, and a `<source>` or `<wbr>` may hold what follows it. Most rows
+    of a very long table are in batches, which `parse_batch` opens.
     """
-    if isinstance(body, str):
-        return _parse(decode(body).encode("utf-8", "replace"))
-    encoding, text = html_to_unicode(content_type, body, url=url)
-    is_utf8_already = encoding == "utf-8" and "\ufffd" not in text
-    return _parse(body if is_utf8_already else text.encode())
+    markup = decode_as_utf8(body, content_type, url)
+    shortened, count = set_rows_aside(markup)
+    root = _parse(shortened)
+    # What looked like rows may have stood in a comment or a script.
+    if count and len(row_batches(root)) != count:
+        return _parse(markup)
+    return root
+
+
+def row_batches(element: Element) -> list[Element]:
+    return list(filter(is_row_batch, element.iter("script")))
+
+
+def is_row_batch(script: Element) -> bool:
+    parent = script.getparent() if script.get(b"type") == BATCH_TYPE else None
+    return parent is not None and parent.tag in ("table", "tbody")
+
+
+def parse_batch(batch: Element) -> Element:
+    """A table, in a tree of its own, whose children are the rows that were set aside."""
+    return next(_parse(f"<table>{batch.text or ''}".encode()).iter("table"))
+
+
+def restore_rows(element: Element) -> None:
+    """Put the rows back, for a reader that needs the whole element at once."""
+    nodes = 0
+    for batch in row_batches(element):
+        rows = parse_batch(batch)
+        check_tree_nodes(nodes := nodes + sum(1 + len(part.attrib) for part in rows.iter()))
+        for row in list(rows):
+            batch.addprevious(row)
+        batch.clear(keep_tail=True)
 
 
 def _parse(markup: bytes) -> Element:
@@ -69,11 +94,14 @@ def _parse(markup: bytes) -> Element:
     if b"<!--$?--><template" in markup:
         # React ends a placeholder with a comment, which would not survive parsing.
         markup = markup.replace(b"<!--/$-->", b'<template id="/$"></template>')
+    # No element or attribute takes fewer than two bytes.
+    if len(markup) > 2 * MAX_TREE_NODES:
+        _run(_parser(huge_tree=True, target=_NodeCounter()), markup)
     parser = _parser()
-    root = etree.fromstring(markup, parser)
+    root: Element | None = _run(parser, markup)
     if parser.error_log.filter_from_fatals():
-        shallow: str = etree.fromstring(markup, _parser(huge_tree=True, target=_Flattener()))  # type: ignore[assignment]
-        root = etree.fromstring(shallow.encode(), _parser(huge_tree=True))
+        shallow: str = _run(_parser(huge_tree=True, target=_Flattener()), markup)
+        root = _run(_parser(huge_tree=True), shallow.encode())
     if root is None:
         root = parser.makeelement("html")
     _gather_in_body(root)
@@ -90,11 +118,41 @@ def text_of(element: Element) -> str:
     return element.text or ""
 
 
+def document_title(titles: Iterable[Element]) -> str:
+    """The text of `<title>`. Drawings have such an element too, which is only their tooltip."""
+    for title in titles:
+        if next(title.iterancestors("svg"), None) is None:
+            return text_of(title)
+    return ""
+
+
 def _parser(**options: Any) -> etree.HTMLParser:
     parser: etree.HTMLParser = etree.HTMLParser(
         encoding="utf-8", remove_comments=True, remove_pis=True, collect_ids=False, **options
     )
     return parser
+
+
+def _run(parser: etree.HTMLParser, markup: bytes) -> Any:
+    result = etree.fromstring(markup, parser)
+    # The parser recovers from any error, and would return as much as it had read.
+    if parser.error_log.filter_types([etree.ErrorTypes.ERR_NO_MEMORY]):
+        raise MemoryError
+    return result
+
+
+class _NodeCounter:
+    """A parser target that refuses a document before its tree is built."""
+
+    def __init__(self) -> None:
+        self._count = 0
+
+    def start(self, tag: str, attributes: Mapping[str, str]) -> None:
+        self._count += 1 + len(attributes)
+        check_tree_nodes(self._count)
+
+    def close(self) -> None:
+        pass
 
 
 class _Flattener:

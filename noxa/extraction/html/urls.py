@@ -11,6 +11,7 @@ from ada_url import join_url, normalize_url
 from noxa.core.patterns import lazy_pattern
 from noxa.core.text import one_line
 from noxa.core.urls import WEB_SCHEMES
+from noxa.extraction.bounds import RepeatBudget
 
 if TYPE_CHECKING:
     from noxa.extraction.html.parsing import Element
@@ -38,27 +39,32 @@ _MAX_REMEMBERED_LINKS = 4096
 class UrlResolver:
     """Makes the links of one document absolute."""
 
-    def __init__(self, base: str | None) -> None:
+    def __init__(self, base: str | None, source_size: int = 0) -> None:
         self.base = base
+        # Each link repeats the base, which the document may have made as long as it likes.
+        self.budget = RepeatBudget(source_size)
         self._folder = self._root = ""
         if (folder := _parsed(base, ".")) and folder.startswith(WEB_SCHEMES):
             self._folder, self._root = folder, folder[: folder.index("/", 8)]
         self._site_links = _links_of_site(self._root)
 
     @classmethod
-    def for_document(cls, root: Element, url: str | None) -> UrlResolver:
+    def for_document(cls, root: Element, url: str | None, source_size: int = 0) -> UrlResolver:
         """Resolve against the document's `<base href>` where it has one."""
         for base in root.iter("base"):
             if (href := base.get("href")) is not None:
                 declared = cls(url).resolve(href)
                 usable = declared and declared.startswith(WEB_SCHEMES)
-                return cls(declared if usable else url)
-        return cls(url)
+                return cls(declared if usable else url, source_size)
+        return cls(url, source_size)
 
     def resolve(self, href: str) -> str | None:
         """The absolute URL, or None if it is malformed. With no base, relative links stay so."""
-        if url := self._site_links.get(href):
-            return url
+        url = self._site_links.get(href) or self._resolved(href)
+        self.budget.spend(len(url or href))
+        return url
+
+    def _resolved(self, href: str) -> str | None:
         if self._root and href.startswith(_FROM_ROOT):
             return self._remembered(href, self._joined(href))
         if self._root and (href[:1].isalnum() or href[:1] == ".") and ":" not in href:
@@ -79,7 +85,7 @@ class UrlResolver:
         return href if plain[1] else (self._root if plain[2] else self._folder) + href
 
     def _remembered(self, key: str, url: str | None) -> str | None:
-        if url and len(key) <= _MAX_REMEMBERED_LENGTH:
+        if url and max(len(key), len(url)) <= _MAX_REMEMBERED_LENGTH:
             if len(self._site_links) >= _MAX_REMEMBERED_LINKS:
                 self._site_links.clear()
             self._site_links[key] = url

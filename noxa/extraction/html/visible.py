@@ -4,9 +4,9 @@ from __future__ import annotations
 
 from itertools import islice
 
+from noxa.core.word_count import count_words
 from noxa.extraction.html.parsing import Element
 from noxa.extraction.html.tags import UNSEEN_TAGS, is_hidden
-from noxa.extraction.render.word_count import count_words
 
 _PARAGRAPHS_TRIED = 20
 

@@ -5,6 +5,7 @@ from __future__ import annotations
 import re
 from typing import Any
 
+from noxa.core.scripts import UNSPACED
 from noxa.extraction.islands.keys import frame_words, is_technical, singular_words
 from noxa.extraction.islands.markup import blocks_of, inline_text, is_html, tag
 from noxa.extraction.islands.rich_text import rich_text
@@ -16,7 +17,7 @@ _CODE = re.compile(
     r"\bfunction\s*\w*\([\w, ]*\)\s*\{|=>\s*[{(]|\{\s*[\w-]+\s*:[^{}]{1,200};|\{\{|<svg|^Mozilla/\d"
 )
 _SENTENCE_MARK = re.compile(r"[.!?:;,…।؟](?:\s|$)|[。！？，、]")
-_UNSPACED = re.compile(r"[\u0e00-\u0eff\u3040-\u30ff\u3400-\u9fff]")
+_UNSPACED = re.compile(f"[{UNSPACED}]")
 _MIN_WORDS = 5
 _MIN_UNPUNCTUATED_WORDS = 9
 _MAX_TITLE_LENGTH = 200

@@ -4,9 +4,9 @@ from __future__ import annotations
 
 from collections.abc import Iterable, Iterator
 from typing import Any
-from urllib.parse import urlsplit
 
-from noxa.extraction.html.parsing import Element, text_of
+from noxa.core.sites import host_and_path
+from noxa.extraction.html.parsing import Element, document_title
 from noxa.extraction.metadata.json_ld import Graph, read_json_ld, text_value
 
 _GATHERED_TAGS = ("meta", "link", "script", "title", "h1", "h2", "time", "abbr", "article")
@@ -56,19 +56,3 @@ class Declared:
         self.graph = Graph(self.structured_data)
         self.title = text_value(document_title(elements["title"]))
         self.host, self.path = host_and_path(url or self.meta.first("og:url"))
-
-
-def document_title(titles: Iterable[Element]) -> str:
-    """The text of `<title>`. Drawings have such an element too, which is only their tooltip."""
-    for title in titles:
-        if next(title.iterancestors("svg"), None) is None:
-            return text_of(title)
-    return ""
-
-
-def host_and_path(url: str | None) -> tuple[str, str]:
-    try:
-        parts = urlsplit(url or "")
-    except ValueError:
-        return "", ""
-    return (parts.hostname or "").rstrip("."), parts.path

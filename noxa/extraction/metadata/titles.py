@@ -7,12 +7,14 @@ from functools import lru_cache
 from itertools import filterfalse, islice
 
 from noxa.core.patterns import lazy_pattern
+from noxa.core.scripts import IDEOGRAPHS
+from noxa.core.sites import bare_host
 from noxa.core.text import one_line
 from noxa.extraction.html.parsing import Element
 from noxa.extraction.metadata.declared import Declared
 
 _SEPARATOR = lazy_pattern(r" (?:[-|–—·•»«›>/~]|::|--|//|\|\|) |\| | \||｜")
-_WORD = lazy_pattern(r"[\u3040-\u30ff\u3400-\u9fff]|[^\W_]+")
+_WORD = lazy_pattern(rf"[{IDEOGRAPHS}]|[^\W_]+")
 _ASCII_WORD = lazy_pattern("[a-z0-9]+")
 _NOT_ALPHANUMERIC = lazy_pattern(r"[\W_]+")
 _ASCII_MARKS = bytes(code for code in range(128) if not chr(code).isalnum())
@@ -35,7 +37,7 @@ class Site:
     """Recognises the name of the site, which titles and bylines often give instead of their own."""
 
     def __init__(self, name: str | None, host: str) -> None:
-        labels = host.removeprefix("www.").split(".")
+        labels = bare_host(host).split(".")
         self._names = {squeezed(name or ""), squeezed("".join(labels)), *map(squeezed, labels[:-1])}
         self._names.discard("")
 

@@ -57,9 +57,9 @@ class _Attempt(Struct):
     direction: str | None
 
 
-def read_article(root: Element, url: str | None, options: Options) -> Article:
+def read_article(root: Element, url: str | None, options: Options, source_size: int) -> Article:
     """Consumes the tree."""
-    resolver = UrlResolver.for_document(root, url)
+    resolver = UrlResolver.for_document(root, url, source_size)
     stated, found = _search(root, options)
     if not found.length:
         raise NoContentError("The document has no text that could be an article.")

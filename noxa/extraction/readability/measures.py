@@ -53,7 +53,14 @@ class Text(Struct, gc=False):
         return self.link_length / self.length if self.length else 0.0
 
 
-_NO_TEXT = Text(0, False, False, 0, 0, 0.0)
+_NO_TEXT = Text(
+    0,
+    starts_with_space=False,
+    ends_with_space=False,
+    commas=0,
+    commas_of_other_scripts=0,
+    link_length=0.0,
+)
 
 
 def text_cache() -> SubtreeCache[Text]:

@@ -9,9 +9,8 @@ from typing import Any
 
 from msgspec import Struct
 
-from noxa.extraction.html.parsing import Element, text_of
+from noxa.extraction.html.parsing import Element, document_title, text_of
 from noxa.extraction.html.urls import UrlResolver
-from noxa.extraction.metadata.declared import document_title
 from noxa.extraction.metadata.json_ld import ARTICLE_TYPES, Entity
 
 _PROPERTY = re.compile(

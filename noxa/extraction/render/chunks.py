@@ -11,6 +11,7 @@ from urllib.parse import quote
 from msgspec import Struct
 
 from noxa.core.page import Chunk, Metadata
+from noxa.extraction.bounds import RepeatBudget
 from noxa.extraction.nodes import Block, Heading, PageStart, Rule, Table, Verbatim
 from noxa.extraction.render.splitting import split_safely
 from noxa.extraction.render.text import plain_line
@@ -27,18 +28,23 @@ class _Section(Struct):
         return [self.blocks.pop()] if heading.has_label and self.blocks else []
 
 
-def write_chunks(blocks: list[Block], metadata: Metadata, size: int) -> list[Chunk]:
+def write_chunks(
+    blocks: list[Block], metadata: Metadata, size: int, budget: RepeatBudget
+) -> list[Chunk]:
     chunks: list[Chunk] = []
     occurrences: Counter[str] = Counter()
     for section in _sections(list(_cut_at_pages(blocks))):
         url = _cited_url(metadata.url, section.fragment)
+        citation_length = sum(map(len, [url or "", metadata.title or "", *section.heading_path]))
         while section.blocks and type(section.blocks[-1]) is Rule:
             section.blocks.pop()
-        for text in split_safely(section.blocks, size):
+        for text in split_safely(section.blocks, size, budget):
+            budget.spend(citation_length)
             # The id covers the citation too, so that an index never keeps a stale one.
             identity = "\0".join([url or "", *section.heading_path, text])
-            occurrences[identity] += 1
-            chunk_id = _digest(f"{occurrences[identity]}\0{identity}")
+            occurrences[first_id := _digest(f"1\0{identity}")] += 1
+            count = occurrences[first_id]
+            chunk_id = first_id if count == 1 else _digest(f"{count}\0{identity}")
             chunks.append(Chunk(chunk_id, url, metadata.title, list(section.heading_path), text))
     return chunks
 

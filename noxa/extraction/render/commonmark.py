@@ -8,7 +8,9 @@ from itertools import pairwise
 
 import pyromark
 
+from noxa.core.limits import MAX_LINES, MEGABYTE
 from noxa.core.patterns import lazy_pattern
+from noxa.extraction.bounds import check_count
 
 _OPTIONS = pyromark.Options.ENABLE_TABLES | pyromark.Options.ENABLE_STRIKETHROUGH
 _CODE_CHANGING_EXTENSIONS = {
@@ -16,12 +18,13 @@ _CODE_CHANGING_EXTENSIONS = {
     "[^": pyromark.Options.ENABLE_FOOTNOTES,
     "$": pyromark.Options.ENABLE_MATH,
 }
+_INDENT = lazy_pattern(r"\n[ \t]+")
 # Where markdown-it and pyromark read a text differently: how to make the second follow the first.
 _AS_MARKDOWN_IT_READS: list[tuple[re.Pattern[str], Callable[[re.Match[str]], str]]] = [
-    # A table needs no blank line before it, no bar in its second line, and beats a code fence.
+    # A table needs no blank line before it and no bar in its second line, and beats other blocks.
     (
-        lazy_pattern(r"^([ \t>]*+)([^|\n]*+\|.*+\n[ \t>|:]*+-(?:[|: \t]*+-)*+:?)[| \t]*+$", re.M),
-        lambda table: f"\n{table[1]}{_FENCE_CHARACTERS.sub('x', table[2])}|",
+        lazy_pattern(r"^[ \t]*+([^|\n]*+)(\|.*+)\n([ \t>]*+)((?:[|: \t]*+-)++:?)[| \t]*+$", re.M),
+        lambda match: _as_plain_table(*match.groups()),
     ),
     # A quotation goes on however far its ">" is indented.
     (
@@ -31,8 +34,6 @@ _AS_MARKDOWN_IT_READS: list[tuple[re.Pattern[str], Callable[[re.Match[str]], str
     # A tab may follow a closing fence.
     (lazy_pattern(r"(?<=[`~])[ \t]++$", re.M), lambda _: ""),
 ]
-_FENCE_CHARACTERS = lazy_pattern(r"^(?:```|~~~)")
-_INDENT = lazy_pattern(r"\n[ \t]+")
 # A block of its own, which comes through as it is.
 _DIVIDER = "<!--\x01-->\n"
 
@@ -54,11 +55,19 @@ def in_each_dialect(text: str) -> Iterator[str]:
         yield from (pyromark.html(version, options=options) for options in dialects)
 
 
+def _as_plain_table(first_cell: str, other_cells: str, margin: str, delimiters: str) -> str:
+    opening = f"x{first_cell}" if first_cell.strip(" >") else ""
+    return f"\n{margin}{opening}{other_cells}\n{margin}{delimiters}|"
+
+
 def top_level_blocks(text: str) -> list[tuple[str, str]]:
     """The source and the HTML of each block, for a text without control characters.
 
     The sources add up to the text.
     """
+    if len(text) > MEGABYTE:
+        # Python gets an object for each tag and each line of the file at once.
+        check_count(to_html(text).count("<") + text.count("\n"), MAX_LINES, "tags and lines")
     encoded = text.encode()
     starts = [encoded.rfind(b"\n", 0, offset) + 1 for offset in _block_offsets(text)]
     sources = [encoded[start:end].decode() for start, end in pairwise([0, *starts[1:], None])]

@@ -41,9 +41,9 @@ def write_inline(nodes: list[Inline]) -> str:
     """Markdown for the nodes, with a bare newline for each line break."""
     if len(nodes) == 1 and type(text := nodes[0]) is str:
         return text if is_plain(text) else escape_whole_line(text)
-    markdown = _write(nodes, (), False)
+    markdown = _write(nodes, (), dollars=False)
     if "$" in markdown and pairs_dollars(markdown):
-        return _write(nodes, (), True)
+        return _write(nodes, (), dollars=True)
     return markdown
 
 
@@ -51,7 +51,7 @@ def _write(nodes: list[Inline], within: tuple[str, ...], dollars: bool) -> str:
     """`within` names the styles, and "link", that are open around the nodes."""
     if len(nodes) == 1:
         if type(only := nodes[0]) is str:
-            return only if is_plain(only) else escape(only, dollars, "link" in within)
+            return only if is_plain(only) else escape(only, dollars, in_brackets="link" in within)
         if type(only) is InlineCode and "]:" not in only.code:
             return code_span(only.code)
     if within:
@@ -63,7 +63,7 @@ def _write(nodes: list[Inline], within: tuple[str, ...], dollars: bool) -> str:
         if type(node) is str:
             if type(previous) is str or not node:
                 return _write(_merged(nodes), within, dollars)
-            part = node if is_plain(node) else escape(node, dollars, "link" in within)
+            part = node if is_plain(node) else escape(node, dollars, in_brackets="link" in within)
             if part[0] in "(:" and type(previous) is FootnoteReference:
                 part = "\\" + part
         elif type(node) is InlineCode:
@@ -100,7 +100,7 @@ def _write_node(node: Inline, within: tuple[str, ...], dollars: bool) -> str:
         return "\n"
     match node:
         case Picture():
-            return f"![{escape(node.alt, dollars, True)}]({write_url(node.src)})"
+            return f"![{escape(node.alt, dollars, in_brackets=True)}]({write_url(node.src)})"
         case InlineMath():
             return f"${tex}$" if (tex := write_tex(" ".join(node.tex.split()))) else ""
         case FootnoteReference():
@@ -162,7 +162,7 @@ def _delimit(
         opens = first.isalnum() or _flanks(first, before)
         closes = last.isalnum() or _flanks(last, after)
         if not (opens and closes):
-            repairs[index] = _with_ends_outside(node, not opens, not closes)
+            repairs[index] = _with_ends_outside(node, at_start=not opens, at_end=not closes)
         elif before == delimiter[0] or (is_nested and _could_close(before, first)):
             repairs[index] = node.children
         else:

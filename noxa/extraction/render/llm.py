@@ -16,6 +16,7 @@ from noxa.extraction.nodes import (
     LineBreak,
     Paragraph,
     Picture,
+    PlainRows,
     Quote,
     Rule,
     Styled,
@@ -111,6 +112,8 @@ class _Condenser:
                 return Quote(self.blocks(block.blocks, in_item=True), block.callout)
             case Footnote():
                 return Footnote(block.label, self.blocks(block.blocks, in_item=True))
+            case Table(PlainRows()):
+                return block
             case Table():
                 rows = [[self._cell(cell) for cell in row] for row in block.rows]
                 return Table(rows, block.has_header)

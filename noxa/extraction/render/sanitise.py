@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import re
+from bisect import bisect
 from collections.abc import Callable
 from html import unescape
 
@@ -29,6 +30,7 @@ _BEFORE_FIRST_TAG = lazy_pattern(r"^(?:[ \t>+*-]|\d{1,9}[.)]|\[\^[^\]\n]*\]:)*+(
 _MARK = "\ufffe{}\uffff"
 _MARKED = lazy_pattern("\ufffe(\\d+)\uffff")
 _CODE = lazy_pattern(r"(?P<block><pre>)?<code[^>]*>(?P<code>[^<]*)")
+_ESCAPE_OR_SPAN = lazy_pattern(r"\\.|(`++)(?:.{1,2000}?(?<!`)\1(?!`))?")
 _FENCE = lazy_pattern(r"^ {0,3}(`{3,}|~{3,})", re.M)
 
 
@@ -41,10 +43,10 @@ def sanitise_markdown(text: str, *, keeps_plain_tags: bool) -> str:
     offsets = [at for match in suspects if not _is_escaped(text, at := match.end() - 1)]
     if not offsets:
         return text
-    line_starts = {match.end() for match in _BEFORE_FIRST_TAG.finditer(text)}
     if keeps_plain_tags:
+        line_starts = {match.end() for match in _BEFORE_FIRST_TAG.finditer(text)}
         offsets = [at for at in offsets if not _is_plain_tag(text, at, line_starts)]
-    in_code = _in_code(text, offsets, line_starts)
+    in_code = _in_code(text, offsets)
     return _inserted(text, [at for at in offsets if at not in in_code], lambda _: "\\")
 
 
@@ -96,20 +98,25 @@ def _is_plain_tag(text: str, offset: int, line_starts: set[int]) -> bool:
     return tag is not None and not (offset in line_starts and _LINE_END.match(text, tag.end()))
 
 
-def _in_code(text: str, offsets: list[int], line_starts: set[int]) -> set[int]:
+def _in_code(text: str, offsets: list[int]) -> set[int]:
     """The offsets that lie in code, whichever of the usual extensions a renderer has."""
     if not offsets or not any(sign in text for sign in ("`", "~~~", "    ", "\t")):
         return set()
     from noxa.extraction.render.commonmark import in_each_dialect
 
+    # Parsers disagree on where a paragraph ends, and so on code spans of several lines.
+    in_spans = {
+        at
+        for span in _ESCAPE_OR_SPAN.finditer(text)
+        for at in offsets[bisect(offsets, span.start()) : bisect(offsets, span.end() - 1)]
+    }
     in_code = set(offsets)
     for html in in_each_dialect(_inserted(text, offsets, lambda at: _MARK.format(at) + "\\")):
         in_code &= {
             at
             for match in _CODE.finditer(html)
             for at in map(int, _MARKED.findall(match["code"]))
-            # A definition, or a tag that starts a line, could end a paragraph and its code span.
-            if match["block"] or not (at in line_starts or text[at] == ":")
+            if match["block"] or at in in_spans
         }
     return in_code
 

@@ -5,6 +5,7 @@ from __future__ import annotations
 import re
 from collections.abc import Iterator
 
+from noxa.extraction.bounds import RepeatBudget
 from noxa.extraction.nodes import (
     Block,
     Code,
@@ -46,9 +47,9 @@ _FENCE = re.compile(r" {0,3}(`{3,}(?=[^`]*$)|~{3,})")
 _DELIMITER_ROW = re.compile(r"(?=.*\|)[|: ]*-[-|: ]*")
 
 
-def split_safely(blocks: list[Block], size: int) -> Iterator[str]:
+def split_safely(blocks: list[Block], size: int, budget: RepeatBudget) -> Iterator[str]:
     """Like `split_blocks`. A cut can part code from what made it code, so each piece is checked."""
-    for piece in split_blocks(blocks, size):
+    for piece in split_blocks(blocks, size, budget):
         if len(safe := sanitise_markdown(piece, keeps_plain_tags=True)) <= size:
             yield safe
         else:
@@ -57,7 +58,7 @@ def split_safely(blocks: list[Block], size: int) -> Iterator[str]:
                 yield sanitise_markdown(half, keeps_plain_tags=True)
 
 
-def split_blocks(blocks: list[Block], size: int) -> list[str]:
+def split_blocks(blocks: list[Block], size: int, budget: RepeatBudget) -> list[str]:
     """Pieces of at most `size` characters that together hold all of the blocks."""
     shown, parts = write_parts(blocks)
     if len(whole := "".join(parts).strip("\r\n")) <= size:
@@ -75,7 +76,7 @@ def split_blocks(blocks: list[Block], size: int) -> list[str]:
         if len(markdown) <= room or is_kept_whole:
             pieces.append(markdown)
         else:
-            pieces += _split_block(block, markdown, room)
+            pieces += _split_block(block, markdown, room, budget)
         if _is_heading(block) or _introduces(block, markdown):
             leads.append(len(pieces) - 1)
         lead_length = lead_length + len(markdown) + 2 if _is_heading(block) else 0
@@ -92,24 +93,24 @@ def _introduces(block: Block, markdown: str) -> bool:
     return type(block) is Paragraph and (is_label or markdown.endswith((":", "：", "**")))
 
 
-def _split_block(block: Block, markdown: str, size: int) -> list[str]:
+def _split_block(block: Block, markdown: str, size: int, budget: RepeatBudget) -> list[str]:
     pieces: list[str] | None = None
     match block:
         case Paragraph():
             pieces = _split_line(block.children, size)
         case Code():
             fence = code_fence(block)
-            pieces = _split_code(fence + code_language(block), block.code, fence, size)
+            pieces = _split_code(fence + code_language(block), block.code, fence, size, budget)
         case Table():
-            pieces = _split_table(markdown.split("\n"), size)
+            pieces = _split_table(markdown.split("\n"), size, budget)
         case ItemList():
-            pieces = _split_list(block, size)
+            pieces = _split_list(block, size, budget)
         case Quote():
-            pieces = _split_quote(block, size)
+            pieces = _split_quote(block, size, budget)
         case Footnote():
-            pieces = _split_hanging(f"{write_label(block.label)}: ", block.blocks, 4, size)
+            pieces = _split_hanging(f"{write_label(block.label)}: ", block.blocks, 4, size, budget)
         case Verbatim():
-            pieces = _split_source(markdown, block.blocks, size)
+            pieces = _split_source(markdown, block.blocks, size, budget)
     return pieces or _split_prose(markdown, size)
 
 
@@ -190,22 +191,26 @@ def _length(nodes: list[Inline]) -> int:
     return len(markdown) + sum(map(markdown.count, "\n$*_~`")) + may_need_guard
 
 
-def _split_code(opening: str, code: str, closing: str, size: int) -> list[str] | None:
+def _split_code(
+    opening: str, code: str, closing: str, size: int, budget: RepeatBudget
+) -> list[str] | None:
     """Cut at blank lines, or else between lines, and fence each piece."""
     room = size - len(opening) - len(closing) - 2
     if room < _MIN_ROOM:
         return None
     # The newline before a closing fence is the one that ended the piece's last line.
-    parts = (part.removesuffix("\n") for part in _split_text(code, room))
+    parts = [part.removesuffix("\n") for part in _split_text(code, room)]
+    budget.spend(len(parts) * (len(opening) + len(closing)))
     return [f"{opening}\n{part}\n{closing}" for part in parts if part.strip()]
 
 
-def _split_table(lines: list[str], size: int) -> list[str]:
+def _split_table(lines: list[str], size: int, budget: RepeatBudget) -> list[str]:
     """Every piece repeats the header. A row too long to fit under it is written out as prose."""
     header, rows = "\n".join(lines[:2]), lines[2:]
     room = size - len(header) - 1
     pieces: list[str] = []
     for part in packed(rows, "\n", room):
+        budget.spend(len(header))
         if len(part) <= room:
             pieces.append(f"{header}\n{part}")
         else:
@@ -221,49 +226,53 @@ def _labelled_cells(header: str, row: str) -> str:
     return "\n\n".join(filter(None, map(": ".join, pairs)))
 
 
-def _split_list(items: ItemList, size: int) -> list[str]:
+def _split_list(items: ItemList, size: int, budget: RepeatBudget) -> list[str]:
     pieces: list[str] = []
     for marker, item in zip(list_markers(items), items.items, strict=True):
         whole = hanging(marker, write_markdown(item), len(marker))
         if len(whole) <= size:
             pieces.append(whole)
         else:
-            pieces += _split_hanging(marker, item, len(marker), size)
+            pieces += _split_hanging(marker, item, len(marker), size, budget)
     return list(packed(pieces, "\n", size))
 
 
-def _split_hanging(marker: str, blocks: list[Block], indent: int, size: int) -> list[str]:
+def _split_hanging(
+    marker: str, blocks: list[Block], indent: int, size: int, budget: RepeatBudget
+) -> list[str]:
     """The marker goes on the first piece, if there is room; the rest stand on their own."""
     is_prose = bool(blocks) and type(blocks[0]) is Paragraph and size - len(marker) >= _MIN_ROOM
     if not is_prose:
-        return split_blocks(blocks, size)
-    pieces = split_blocks(blocks[:1], size - len(marker))
+        return split_blocks(blocks, size, budget)
+    pieces = split_blocks(blocks[:1], size - len(marker), budget)
     if pieces and len(marked := hanging(marker, pieces[0], indent)) <= size:
         pieces[0] = marked
-    return list(packed([*pieces, *split_blocks(blocks[1:], size)], "\n\n", size))
+    return list(packed([*pieces, *split_blocks(blocks[1:], size, budget)], "\n\n", size))
 
 
-def _split_quote(quote: Quote, size: int) -> list[str]:
+def _split_quote(quote: Quote, size: int, budget: RepeatBudget) -> list[str]:
     """Pieces stay quoted, except those with so many lines that the marks would not fit."""
     marks = len(quoted("-", quote.callout))
     pieces: list[str] = []
     for block in quote.blocks:
         is_prose = type(block) is Paragraph and size - marks >= _MIN_ROOM
-        for piece in split_blocks([block], size - marks if is_prose else size):
+        for piece in split_blocks([block], size - marks if is_prose else size, budget):
             marked = quoted(piece, quote.callout)
             pieces.append(marked if len(marked) <= size else piece)
     return pieces
 
 
-def _split_source(source: str, meaning: list[Block], size: int) -> list[str] | None:
+def _split_source(
+    source: str, meaning: list[Block], size: int, budget: RepeatBudget
+) -> list[str] | None:
     """Cut a stretch of a markdown file that is or holds code or a table."""
     lines = source.replace("\r\n", "\n").split("\n")
     if fence := _FENCE.match(lines[0]):
         is_closed = len(lines) > 1 and lines[-1].strip().startswith(fence[1])
         code = "\n".join(lines[1 : -1 if is_closed else None])
-        return _split_code(lines[0], code, fence[1], size)
+        return _split_code(lines[0], code, fence[1], size, budget)
     if len(lines) > 2 and _DELIMITER_ROW.fullmatch(lines[1]):
-        return _split_table(lines, size)
+        return _split_table(lines, size, budget)
     writer = TextWriter()
     writer.blocks(meaning)
-    return split_blocks(meaning, size) if writer.code_blocks else None
+    return split_blocks(meaning, size, budget) if writer.code_blocks else None

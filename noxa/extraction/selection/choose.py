@@ -2,58 +2,65 @@
 
 from __future__ import annotations
 
-import numpy as np
-
-from noxa.extraction.html.parsing import Element
+from noxa.extraction.html.parsing import Element, is_row_batch, row_batches, text_of
 from noxa.extraction.html.region import Selection
 from noxa.extraction.metadata.declared import Declared
+from noxa.extraction.selection.choice import Choice, Method
 from noxa.extraction.selection.draft import Draft
-from noxa.extraction.selection.features import Features, describe
+from noxa.extraction.selection.features import describe
 from noxa.extraction.selection.hints import read_hints
-from noxa.extraction.selection.marks import FURNITURE
+from noxa.extraction.selection.marks import BOILERPLATE, ROLE_MARKS, TAG_MARKS
 from noxa.extraction.selection.model import shipped_model
 from noxa.extraction.selection.outline import (
     FOLLOWING_RUN,
     INLINE_CONTAINER,
     OPENING_RUN,
     WHOLE,
+    TooManyRowsError,
     read_outline,
 )
 from noxa.extraction.selection.rules import apply_rules
-from noxa.extraction.selection.words import Floats
 
 # The model needs about 4 KB for each row, and has seen no page near this size. On such a page the
 # site around the content is too small a part to matter.
 MAX_SCORED_ROWS = 50_000
+_MAX_BOILERPLATE_SHARE = 0.1
 # These mean nothing without the list, table or figure around them.
 _PARTS = frozenset("caption dd dt figcaption li summary tbody td tfoot th thead tr".split())
 
 
-def choose_content(declared: Declared, title: str | None) -> Selection:
+def choose_content(declared: Declared, title: str | None) -> Choice:
     """What to keep of the page. The tree is not changed."""
-    draft = judge(declared, title)
-    return Selection([_body(declared.root)]) if draft is None else _selection(draft)
-
-
-def judge(declared: Declared, title: str | None) -> Draft | None:
-    """Score the page's blocks and apply the rules. None if the page shows nothing."""
-    outline = read_outline(_body(declared.root))
+    body = _body(declared.root)
+    if any(map(is_row_batch, declared.elements["script"])):
+        return _choose_by_tag(body)
+    try:
+        outline = read_outline(body, MAX_SCORED_ROWS)
+    except TooManyRowsError:
+        return _choose_by_tag(body)
     if not outline.firsts:
-        return None
+        return Choice(Selection([body]), Method.WHOLE_PAGE)
     features = describe(outline, read_hints(declared, title))
-    if len(outline.firsts) <= MAX_SCORED_ROWS:
-        draft = Draft(outline, features, *shipped_model().predict(features))
-    else:
-        draft = Draft(outline, features, _scores_by_tag(features), "documentation")
+    draft = Draft(outline, features, *shipped_model().predict(features))
     apply_rules(draft)
-    return draft
+    return Choice(_selection(draft), Method.MODEL, draft)
 
 
-def _scores_by_tag(features: Features) -> Floats:
+def _choose_by_tag(body: Element) -> Choice:
     """Everything is content but small menus, sidebars, footers and forms."""
-    is_small = features.sizes < 0.1 * features.sizes[-1]
-    is_furniture = (features.marks & FURNITURE != 0) & is_small
-    return (features.tree.sum_above(is_furniture.astype(np.float32)) < 0.5).astype(np.float32)
+    max_elements, max_length = (_MAX_BOILERPLATE_SHARE * size for size in _sizes(body))
+    selection = Selection([body])
+    for element in body.iterdescendants():
+        marks = TAG_MARKS.get(str(element.tag), 0) | ROLE_MARKS.get(element.get(b"role", ""), 0)
+        if marks & BOILERPLATE and not row_batches(element):
+            elements, length = _sizes(element)
+            if elements < max_elements and length < max_length:
+                selection.dropped.add(element)
+    return Choice(selection, Method.LARGE_PAGE)
+
+
+def _sizes(element: Element) -> tuple[int, int]:
+    return sum(1 for _ in element.iter()), len(text_of(element))
 
 
 def _body(root: Element) -> Element:

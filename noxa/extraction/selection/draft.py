@@ -11,7 +11,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from noxa.extraction.selection.features import Features
-from noxa.extraction.selection.marks import FURNITURE
+from noxa.extraction.selection.marks import BOILERPLATE
 from noxa.extraction.selection.outline import Outline
 from noxa.extraction.selection.words import Floats
 
@@ -49,7 +49,7 @@ class Reason(StrEnum):
     STRAY_IMAGE = "an image outside kept text"
     FOOTNOTE = "a footnote of kept text"
     INDEX = "the page is a list of links"
-    TWIN = "a second copy of kept text"
+    COPY = "a second copy of kept text"
     SMALL_PAGE = "the page has little else"
 
 
@@ -64,7 +64,7 @@ class Draft:
         self.linked = features.linked
         self.prose = features.prose
         self.repeated = features.repeated
-        self.kin = features.kin
+        self.pattern_groups = features.pattern_groups
         self.title_row = features.title_row
         self.scores = scores
         self.page_type = page_type
@@ -80,17 +80,19 @@ class Draft:
     def keep(self, row: int, reason: Reason) -> None:
         """Keep all of the row's blocks."""
         first = self.outline.firsts[row]
-        self.turn(first, self.tree.is_block[first : row + 1] > self.kept[first : row + 1], reason)
+        self.toggle(
+            first, self.tree.is_block[first : row + 1] & ~self.kept[first : row + 1], reason
+        )
 
     def drop(self, row: int, reason: Reason) -> None:
         first = self.outline.firsts[row]
-        self.turn(first, self.kept[first : row + 1].copy(), reason)
+        self.toggle(first, self.kept[first : row + 1].copy(), reason)
 
     def keep_but_clutter(self, row: int, reason: Reason, only: Flags | None = None) -> None:
         """Keep the row's blocks, less those in clutter that holds nothing kept so far."""
         firsts, first = self.outline.firsts, self.outline.firsts[row]
         kept = self.kept[first : row + 1]
-        wanted = self.tree.is_block[first : row + 1] > kept
+        wanted = self.tree.is_block[first : row + 1] & ~kept
         if only is not None:
             wanted &= only[first : row + 1]
         if not np.count_nonzero(wanted):
@@ -102,9 +104,9 @@ class Draft:
                 wanted[start:end] = False
                 row = firsts[row]
             row -= 1
-        self.turn(first, wanted, reason)
+        self.toggle(first, wanted, reason)
 
-    def turn(self, first: int, changed: Flags, reason: Reason) -> None:
+    def toggle(self, first: int, changed: Flags, reason: Reason) -> None:
         """Reverse the verdicts that `changed` flags, counting from the row `first`."""
         if np.count_nonzero(changed):
             self.changes.append((first, changed, reason))
@@ -143,7 +145,7 @@ class Draft:
 
     def is_clutter(self, row: int) -> bool:
         """Whether the row's tag, role or name is one of clutter. That alone never drops text."""
-        if self.outline.marks[row] & FURNITURE:
+        if self.outline.marks[row] & BOILERPLATE:
             return True
         ends = self._features.row_name_ends
         numbers = self._features.row_names[ends[row - 1] if row else 0 : ends[row]]

@@ -60,12 +60,12 @@ _SHARED = np.array([_SIZE, _PROSE, _BLOCKS])
 
 class Features(Struct):
     tree: Tree
-    # One line for each feature, one column for each row of the outline.
+    # (features, rows). The other arrays are (rows,) unless their comment says otherwise.
     numbers: Floats
     marks: NDArray[np.int64]
-    # The row of each block, and each row's length of text: in all, in links, in long lines, and
-    # in blocks that came before.
+    # (blocks,): the row of each.
     blocks: Indexes
+    # Each row's length of text: in all, in links, in long lines, and in blocks that came before.
     sizes: NDArray[np.float64]
     linked: NDArray[np.float64]
     prose: NDArray[np.float64]
@@ -73,7 +73,7 @@ class Features(Struct):
     # The row that shows the page's title, or -1.
     title_row: int
     # Rows with one number here repeat a pattern, as the posts of a thread do.
-    kin: Indexes
+    pattern_groups: Indexes
     # The words of the blocks, the names, the address and the declared types, in that order.
     # `ends` has each string's last word.
     keys: Keys
@@ -112,8 +112,8 @@ def describe(outline: Outline, hints: Hints) -> Features:
     sums = running[:, 1:] - before
     title_row = _find_title(sums, marks, int(ends[-2] - ends[-3]) - 1)
     signatures = _integers(outline.signatures)
-    kin = ((signatures * 331 + signatures.take(tree.parents)) * 31 + tree.depths) % 4093
-    numbers = _compare(tree, sums, before, signatures, kin, title_row)
+    pattern_groups = ((signatures * 331 + signatures.take(tree.parents)) * 31 + tree.depths) % 4093
+    numbers = _compare(tree, sums, before, signatures, pattern_groups, title_row)
 
     # The same word means one thing in a text and another in a name.
     name_keys = keys[ends[len(blocks) - 1] + 1 :]
@@ -122,7 +122,7 @@ def describe(outline: Outline, hints: Hints) -> Features:
     name_ends = np.bincount(rows, minlength=tree.size).cumsum()
     return Features(
         tree, numbers, marks, blocks, sums[_SIZE], sums[_LINKED], sums[_PROSE], sums[_REPEATED],
-        title_row, kin, keys[: ends[-3] + 1], ends[:-2], row_names, name_ends,
+        title_row, pattern_groups, keys[: ends[-3] + 1], ends[:-2], row_names, name_ends,
     )  # fmt: skip
 
 
@@ -164,7 +164,7 @@ def _plain_names(names: list[str]) -> list[str]:
 
 
 def _count_words(keys: Keys, kinds: NDArray[np.uint8], ends: Indexes, blocks: int) -> Floats:
-    """For each block, the quantities from _WORDS on."""
+    """The quantities from _WORDS on, as (quantities, blocks)."""
     count = ends[blocks - 1] + 1
     slots = buckets(keys, _BUCKET_BITS)
     hinted = np.zeros(1 << _BUCKET_BITS, np.uint8)
@@ -205,10 +205,10 @@ def _compare(
     sums: NDArray[np.float64],
     before: NDArray[np.float64],
     signatures: Indexes,
-    kin: Indexes,
+    pattern_groups: Indexes,
     title_row: int,
 ) -> Floats:
-    """Turn the sums into sizes, proportions, and places in the page."""
+    """`sums` and `before`, each (_SUMS, rows), as sizes, shares and places: (features, rows)."""
     parents = tree.parents
     shared = sums.take(_SHARED, 0)
     totals = shared[:, -1:] + 1
@@ -227,8 +227,8 @@ def _compare(
             direct,
             tree.depths,
             np.bincount(parents, minlength=tree.size),
-            np.bincount(kin).take(kin),
-            np.bincount(kin, shares[0]).take(kin) * 100,
+            np.bincount(pattern_groups).take(pattern_groups),
+            np.bincount(pattern_groups, shares[0]).take(pattern_groups) * 100,
         ),
     ), dtype=np.float32)  # fmt: skip
     from_title = np.zeros((3, tree.size))

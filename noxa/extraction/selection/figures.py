@@ -7,6 +7,8 @@ from itertools import islice
 
 import numpy as np
 
+from noxa.core.sites import is_home_path
+from noxa.extraction.html.conventions import LOGO_NAME
 from noxa.extraction.html.parsing import Element
 from noxa.extraction.selection import marks as mark
 from noxa.extraction.selection.draft import Draft, Flags, Reason
@@ -18,8 +20,7 @@ _MIN_CREDIT_SCORE = 0.1
 _MAX_GAP = 2
 _CONTENT = mark.ARTICLE | mark.MAIN
 _MAX_LOGO_ELEMENTS = 8
-_LOGO = re.compile(r"(?<!cata)(?<!ana)(?<!dia)logo(?![a-z]{3})", re.I)
-_HOME = re.compile(r"(?:https?:)?//[^/?#]+/?|/")
+_PATH = re.compile(r"(?:(?:https?:)?//[^/?#]+|(?=/))(.*)")
 # "© Name", "Photo: Name" or "Name/Agency".
 _CREDIT = re.compile(
     r"[©|]|\(c\)|\w\w ?/ ?[A-Z]|(?i:\b(?:(?:f|ph)oto\w{0,8}|bild|image|credits?|source|quelle) ?:)"
@@ -57,7 +58,7 @@ def _near_kept_text(draft: Draft) -> Flags:
     if not len(texts):
         return draft.kept
     first, last = int(texts[0]), int(texts[-1])
-    gaps = (draft.is_text > draft.kept) * (1 + _MAX_GAP * (draft.linked > 0.5 * draft.sizes))
+    gaps = (draft.is_text & ~draft.kept) * (1 + _MAX_GAP * (draft.linked > 0.5 * draft.sizes))
     passed = gaps.cumsum()
     is_near: Flags = (passed >= passed[first] - _MAX_GAP) & (passed <= passed[last] + _MAX_GAP)
     is_near[_start_of_lead(draft, first) : first] = True
@@ -79,6 +80,11 @@ def _is_logo(holder: Element, form: int) -> bool:
     if form != WHOLE:
         holder = next(iter(holder) if form == OPENING_RUN else holder.itersiblings(), holder)
     return any(
-        _LOGO.search(" ".join(element.values())) or _HOME.fullmatch(element.get("href", "#"))
+        LOGO_NAME.search(" ".join(element.values())) or _leads_home(element.get("href", ""))
         for element in islice(holder.iter(), _MAX_LOGO_ELEMENTS)
     )
+
+
+def _leads_home(href: str) -> bool:
+    path = _PATH.match(href)
+    return path is not None and is_home_path(path[1])

@@ -9,12 +9,12 @@ from urllib.parse import unquote
 
 from lxml import etree
 
+from noxa.extraction.html.conventions import footnote_marker
 from noxa.extraction.html.parsing import Element, text_of
 from noxa.extraction.selection import marks as mark
 from noxa.extraction.selection.draft import Draft, Reason
 from noxa.extraction.selection.outline import WHOLE
 
-_MARKER = re.compile(r"\s*[\[(]?(?:(?:note )?\d{1,3}|[a-z]|[*†‡§¹²³⁴⁵⁶⁷⁸⁹⁰]{1,3})[\])]?\s*")
 _NOTES_NAME = re.compile(r"(?:foot|end)-?notes?\b", re.I)
 _MAX_NOTE_LENGTH = 3000
 _SELLING_TYPES = ("product", "collection", "service")
@@ -64,7 +64,7 @@ def _note_fragments(draft: Draft, rows: list[int]) -> set[str]:
             read_from = outline.firsts[row]
             for link in outline.elements[row].iter("a"):
                 href = link.get("href", "")
-                if href[:1] == "#" and _MARKER.fullmatch(text_of(link)):
+                if href[:1] == "#" and footnote_marker(text_of(link)):
                     fragments.add(unquote(href[1:]))
     return fragments
 

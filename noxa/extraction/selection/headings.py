@@ -76,7 +76,7 @@ def _heads(draft: Draft, heading: int, text: int) -> bool:
         if draft.is_clutter(container):
             return False
         container = draft.parents[container]
-    return draft.holds(container, text) and not draft.outline.marks[heading] & mark.FURNITURE
+    return draft.holds(container, text) and not draft.outline.marks[heading] & mark.BOILERPLATE
 
 
 def _is_left_alone(draft: Draft, heading: int) -> bool:

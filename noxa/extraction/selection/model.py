@@ -1,7 +1,7 @@
 """The learned model: how likely each row of an outline is to be content.
 
 It is a small graph network. Each row starts from its own features and words. Then, in each round,
-it hears from its parent, siblings, subtree, ancestors, neighbours and the whole page.
+it aggregates messages from its parent, siblings, subtree, ancestors, neighbours and the page.
 `training/network.py` is the same computation with gradients.
 """
 
@@ -23,9 +23,9 @@ from noxa.extraction.selection.words import Floats, Indexes, Keys, buckets
 WEIGHTS_PATH = Path(__file__).with_name("weights.npz")
 PAGE_TYPES = ("article", "documentation", "forum", "product", "collection", "listing", "service")
 
-# What a row says in a round: to its subtree (with its bid to be the page's best container), to
-# its ancestors and neighbours, and to its parent's other children and its own.
-DOWN, BID, UP, ACROSS = slice(0, 7), slice(7, 8), slice(8, 20), slice(20, 36)
+# The parts of a row's message: for its subtree (with its score as the page's best container), for
+# its ancestors and neighbours, and for its siblings and children.
+DOWN, CONTAINER_SCORE, UP, ACROSS = slice(0, 7), slice(7, 8), slice(8, 20), slice(20, 36)
 MESSAGE_SIZE = 36
 NEIGHBOURHOOD = 8
 MAX_DEVIATION = 5
@@ -61,7 +61,7 @@ class Model:
             for name, weight in self._weights.items()
             if (layer := name.removesuffix(".weight")) != name
         }
-        self._rounds = sum(name.startswith("speak") for name in self._layers)
+        self._rounds = sum(name.startswith("message") for name in self._layers)
 
     @classmethod
     def load(cls, path: Path) -> Model:
@@ -72,14 +72,14 @@ class Model:
         """Each row's probability of being content, and the type of the page."""
         tree = features.tree
         rows, page = self._inputs(features)
-        page = np.maximum(self._apply("survey", page), 0)
-        state = self._apply("read", rows)
-        state += self._apply("brief", page)
+        page = np.maximum(self._apply("encode_page", page), 0)
+        state = self._apply("encode_row", rows)
+        state += self._apply("page_to_row", page)
         np.maximum(state, 0, out=state)
-        reach = Reach(features)
+        neighbours = Neighbours(features)
         for index in range(self._rounds):
-            heard = _hear(tree, reach, state, self._apply(f"speak{index}", state))
-            change = self._apply(f"listen{index}", heard)
+            aggregated = _aggregate(tree, neighbours, state, self._apply(f"message{index}", state))
+            change = self._apply(f"update{index}", aggregated)
             state += np.maximum(change, 0, out=change)
         own, inherited = self._apply("decide", state).T
         odds = own + tree.sum_above(inherited)
@@ -90,6 +90,7 @@ class Model:
         return 0.5 + 0.5 * np.tanh(odds / 2), page_type
 
     def _apply(self, layer: str, values: Floats) -> Floats:
+        """A linear layer: (rows, inputs) to (rows, outputs)."""
         weight, bias, rows = self._layers[layer]
         if len(values) <= rows:
             result: Floats = values.dot(weight)
@@ -103,7 +104,7 @@ class Model:
         return result
 
     def _inputs(self, features: Features) -> tuple[Floats, Floats]:
-        """What the model is told of each row, and of the page as a whole."""
+        """The inputs of each row, (rows, inputs), and of the page, (1, page inputs)."""
         ends, blocks = features.ends, features.blocks
         words = self._weights["words"].take(self._vocabulary.look_up(features.keys), 0)
         strings, starts = _pool(words, ends + 1)
@@ -120,48 +121,53 @@ class Model:
         return np.concatenate(parts, 1, dtype=np.float32), page[None]
 
 
-class Reach:
-    """Whom each row listens to."""
+class Neighbours:
+    """The rows whose messages each row receives."""
 
     def __init__(self, features: Features) -> None:
         tree = features.tree
         ends = tree.rows + 1
-        # These divide the stretches of rows before it, below it and after it.
+        # (4, rows). These divide the stretches of rows before it, below it and after it.
         self.bounds = np.array((
             np.maximum(tree.firsts - NEIGHBOURHOOD, 0),
             tree.firsts,
             ends,
             np.minimum(ends + NEIGHBOURHOOD, tree.size),
         ))  # fmt: skip
-        # Blocks speak louder the longer they are.
-        self.volumes = (np.sqrt(features.sizes) * tree.is_block + 1).astype(np.float32)[:, None]
-        running = running_sum(self.volumes).take(self.bounds, 0)
+        # (rows, 1). A block's message counts for more the longer the block is.
+        self.message_weights = (np.sqrt(features.sizes) * tree.is_block + 1).astype(np.float32)[
+            :, None
+        ]
+        running = running_sum(self.message_weights).take(self.bounds, 0)
+        # (3, rows, 1). One over the total weight of each stretch.
         self.scales = (1 / np.maximum(running[1:] - running[:-1], 1)).astype(np.float32)
         # The last heading before each row, or `tree.size` if there is none.
         headings = (features.marks & HEADING).nonzero()[0]
         self.headings = np.concatenate((headings, (tree.size,))).take(
             headings.searchsorted(tree.firsts) - 1
         )
+        # (rows, 4)
         self.relatives = np.array(
             (tree.parents, tree.previous, tree.following, self.headings)
         ).T.copy()
-        # With the stretches before, below and after all rows laid end to end: the row's own three,
-        # then the one below its parent and the one below the root.
+        # (rows, 5). With the stretches before, below and after all rows laid end to end: the row's
+        # own three, then the one below its parent and the one below the root.
         self.stretches = tree.rows[:, None] + np.arange(0, 5 * tree.size, tree.size)
         self.stretches[:, 3] = tree.parents + tree.size
         self.stretches[:, 4] = 2 * tree.size - 1
         # The groups of rows that repeat one pattern.
-        self.by_kin = features.kin.argsort(kind="stable")
-        in_order = features.kin.take(self.by_kin)
+        self.by_group = features.pattern_groups.argsort(kind="stable")
+        in_order = features.pattern_groups.take(self.by_group)
         is_first = np.empty(tree.size, np.bool_)
         is_first[0] = True
         np.not_equal(in_order[1:], in_order[:-1], is_first[1:])
-        self.kin_starts = is_first.nonzero()[0]
-        self.kin = in_order.take(self.kin_starts).searchsorted(features.kin)
-        self.kin_counts = np.bincount(self.kin).astype(np.float32)[:, None]
+        self.group_starts = is_first.nonzero()[0]
+        self.pattern_groups = in_order.take(self.group_starts).searchsorted(features.pattern_groups)
+        self.group_counts = np.bincount(self.pattern_groups).astype(np.float32)[:, None]
 
 
 def mark_bits(marks: NDArray[np.int64]) -> NDArray[np.uint8]:
+    """(rows,) to (rows, MARK_COUNT)."""
     octets = marks.astype("<i8", copy=False).view(np.uint8).reshape(-1, 8)
     return np.unpackbits(octets, 1, MARK_COUNT, "little")
 
@@ -177,24 +183,27 @@ def _pool(vectors: Floats, ends: Indexes) -> tuple[Floats, Indexes]:
     return sums, starts
 
 
-def _hear(tree: Tree, reach: Reach, state: Floats, messages: Floats) -> Floats:
-    bids = messages[:, BID.start]
-    np.exp(bids - bids[bids.argmax()], out=bids)
-    bids *= 4 / np.add.reduce(bids)
-    above = tree.sum_above(messages[:, : BID.stop] * _QUARTER)
-    running = running_sum(messages[:, UP] * reach.volumes).take(reach.bounds, 0)
+def _aggregate(tree: Tree, neighbours: Neighbours, state: Floats, messages: Floats) -> Floats:
+    """(rows, state) and (rows, MESSAGE_SIZE) to each row's state beside all that it receives."""
+    container_scores = messages[:, CONTAINER_SCORE.start]
+    np.exp(container_scores - container_scores[container_scores.argmax()], out=container_scores)
+    container_scores *= 4 / np.add.reduce(container_scores)
+    above = tree.sum_above(messages[:, : CONTAINER_SCORE.stop] * _QUARTER)
+    running = running_sum(messages[:, UP] * neighbours.message_weights).take(neighbours.bounds, 0)
     stretches = (running[1:] - running[:-1]).astype(np.float32)
-    stretches *= reach.scales
-    kin = np.add.reduceat(stretches[1].take(reach.by_kin, 0), reach.kin_starts, 0)
-    kin /= reach.kin_counts
+    stretches *= neighbours.scales
+    group_means = np.add.reduceat(
+        stretches[1].take(neighbours.by_group, 0), neighbours.group_starts, 0
+    )
+    group_means /= neighbours.group_counts
     across = np.zeros((tree.size + 1, ACROSS.stop - ACROSS.start), np.float32)
     across[:-1] = messages[:, ACROSS]
     parts = (
         state,
         above,
-        stretches.reshape(3 * tree.size, -1).take(reach.stretches, 0).reshape(tree.size, -1),
-        across.take(reach.relatives, 0).reshape(tree.size, -1),
-        kin.take(reach.kin, 0),
+        stretches.reshape(3 * tree.size, -1).take(neighbours.stretches, 0).reshape(tree.size, -1),
+        across.take(neighbours.relatives, 0).reshape(tree.size, -1),
+        group_means.take(neighbours.pattern_groups, 0),
     )
     return np.concatenate(parts, 1)
 

@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+import sys
+
 from msgspec import Struct
 
 from noxa.extraction.html.parsing import Element, text_of
@@ -53,7 +55,11 @@ class Outline(Struct):
     row_names: list[int]
 
 
-def read_outline(body: Element) -> Outline:
+class TooManyRowsError(Exception):
+    pass
+
+
+def read_outline(body: Element, max_rows: int = sys.maxsize) -> Outline:
     """The outline of what a reader sees under `body`.
 
     This loop is most of the cost of choosing content, which is why it is one piece.
@@ -73,6 +79,8 @@ def read_outline(body: Element) -> Outline:
 
     def add_block(holder: Element, form: int, mark: int, signature: int) -> None:
         nonlocal rows, linked, links
+        if rows >= max_rows:
+            raise TooManyRowsError
         firsts.append(rows)
         elements.append(holder)
         forms.append(form)

@@ -5,12 +5,12 @@ from __future__ import annotations
 import numpy as np
 
 from noxa.extraction.selection import marks as mark
+from noxa.extraction.selection.copies import drop_copies
 from noxa.extraction.selection.draft import Draft, Flags, Reason
 from noxa.extraction.selection.figures import keep_figures
 from noxa.extraction.selection.footnotes import keep_footnotes
 from noxa.extraction.selection.frame import kept_frame
 from noxa.extraction.selection.headings import keep_headings, keep_title
-from noxa.extraction.selection.twins import drop_twins
 
 # Lengths, in characters.
 _ONE_LINE = 80
@@ -40,7 +40,7 @@ def apply_rules(draft: Draft) -> None:
 
 
 def keep_likely(draft: Draft) -> None:
-    draft.turn(0, _likely(draft, draft.is_text), Reason.LIKELY)
+    draft.toggle(0, _likely(draft, draft.is_text), Reason.LIKELY)
 
 
 def _likely(draft: Draft, among: Flags) -> Flags:
@@ -62,7 +62,7 @@ def keep_prose_when_unsure(draft: Draft) -> None:
     if kept_size < 0.5 * draft.prose[-1]:
         expected = np.add.reduce((draft.sizes * draft.scores)[draft.kept])
         if is_too_deep or expected <= _FAIRLY_SURE * kept_size:
-            draft.turn(0, (draft.is_text & (draft.prose > _ONE_LINE)) > draft.kept, Reason.PROSE)
+            draft.toggle(0, draft.is_text & (draft.prose > _ONE_LINE) & ~draft.kept, Reason.PROSE)
     if is_too_deep:
         draft.keep_but_clutter(draft.tree.size - 1, Reason.PROSE, draft.linked < 0.5 * draft.sizes)
 
@@ -79,7 +79,7 @@ def drop_frame(draft: Draft) -> None:
             rest[draft.outline.firsts[row] : row + 1] = False
         if draft.kept_sizes()[-1] > _LITTLE * size_before:
             return
-        draft.turn(0, _likely(draft, rest) > draft.kept, Reason.LIKELY)
+        draft.toggle(0, _likely(draft, rest) & ~draft.kept, Reason.LIKELY)
 
 
 def drop_link_bars(draft: Draft) -> None:
@@ -90,7 +90,7 @@ def drop_link_bars(draft: Draft) -> None:
     # A cell is judged with its table, and a heading with its text.
     is_bar &= ~draft.has(mark.CELL | mark.HEADING)
     # What repeats is the cards of a list, whatever their name.
-    is_bar &= np.bincount(draft.kin).take(draft.kin) <= 2
+    is_bar &= np.bincount(draft.pattern_groups).take(draft.pattern_groups) <= 2
     for row in is_bar.nonzero()[0].tolist():
         if draft.is_clutter(row):
             draft.drop(row, Reason.MARKED)
@@ -126,7 +126,7 @@ def keep_bare_main(draft: Draft) -> None:
     kept_sizes = draft.kept_sizes()
     if kept_sizes[main] > draft.sizes[title]:
         return
-    for row in ((kept_sizes > 0) & draft.has(mark.FURNITURE)).nonzero()[0].tolist():
+    for row in ((kept_sizes > 0) & draft.has(mark.BOILERPLATE)).nonzero()[0].tolist():
         if not draft.holds(row, title) and draft.prose[row] < _FEW_LINES:
             draft.drop(row, Reason.MARKED)
     draft.keep_but_clutter(main, Reason.MAIN, draft.tree.rows > title)
@@ -249,5 +249,5 @@ RULES = (
     keep_plain_text,
     keep_headings,
     keep_figures,
-    drop_twins,
+    drop_copies,
 )

@@ -61,7 +61,12 @@ def running_sum(values: NDArray[Any]) -> NDArray[np.float64]:
 
 
 def _accumulate(values: NDArray[np.floating]) -> None:
+    """Running sums down the rows of (rows,) or (rows, columns), in place."""
     if values.ndim == 2 and values.shape[1] % 2 == 0:
-        # A complex sum adds two columns at a time.
-        values = values.view(np.complex64 if values.itemsize == 4 else np.complex128)
-    np.add.accumulate(values, 0, None, values)
+        values = _as_column_pairs(values)
+    np.add.accumulate(values, axis=0, out=values)
+
+
+def _as_column_pairs(values: NDArray[np.floating]) -> NDArray[Any]:
+    """A complex sum adds two columns at a time: 35 µs instead of 69 for (3000, 8)."""
+    return values.view(np.complex64 if values.itemsize == 4 else np.complex128)

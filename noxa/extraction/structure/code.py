@@ -7,7 +7,7 @@ from functools import lru_cache
 
 from noxa.core.patterns import lazy_pattern
 from noxa.core.text import one_line, without_controls
-from noxa.extraction.html.parsing import Element, text_of
+from noxa.extraction.html.parsing import Element, restore_rows, text_of
 from noxa.extraction.html.tags import BLOCK_TAGS, UNSEEN_TAGS, class_hides, is_hidden
 from noxa.extraction.html.urls import is_safe
 from noxa.extraction.nodes import Code, Hyperlink, InlineCode, Paragraph
@@ -42,7 +42,7 @@ def read_preformatted(walker: Walker, element: Element) -> None:
     match walker.blocks[-2:]:
         case [Paragraph([str(label)]), last] if code and last is code:
             if label.lower().removesuffix("copy").strip() in ("", code.language):
-                del walker.blocks[-2]
+                walker.discard([walker.blocks.pop(-2)])
 
 
 def read_code(walker: Walker, element: Element) -> None:
@@ -98,7 +98,11 @@ def _link_round_all(walker: Walker, element: Element, code: str) -> str | None:
 
 
 def _source(element: Element) -> str:
-    text = text_of(element) if _is_plain(element) else _Transcript(element).text()
+    if _is_plain(element):
+        text = text_of(element)
+    else:
+        restore_rows(element)
+        text = _Transcript(element).text()
     if not text.replace("\n", "").isprintable():
         text = without_controls(text).replace("\xa0", " ").replace("\u200b", "")
     last_line_end = text.find("\n", len(text.rstrip()))
@@ -156,7 +160,7 @@ class _Transcript:
             if child.tag == "br":
                 self._add("\n")
             elif not self._is_ornament(child):
-                self._read_child(child, is_preformatted or child.tag == "pre")
+                self._read_child(child, is_preformatted=is_preformatted or child.tag == "pre")
             follows_break = child.tag == "br" and not is_preformatted
             self._add(
                 child.tail and child.tail.lstrip("\n") if follows_break else child.tail,

@@ -9,6 +9,7 @@ from urllib.parse import unquote
 from lxml import etree
 
 from noxa.core.patterns import lazy_pattern
+from noxa.extraction.html.conventions import footnote_marker
 from noxa.extraction.html.parsing import Element, text_of
 from noxa.extraction.html.tags import BLOCK_TAGS, HEADING_TAGS
 from noxa.extraction.nodes import (
@@ -28,7 +29,6 @@ from noxa.extraction.structure.walker import MAX_NESTING, Handler, Walker
 SIDENOTE_CLASSES = frozenset(
     "sidenote marginnote footnoteContent footnote-content ltx_note_content".split()
 )
-_MARK = lazy_pattern(r"[\[(]?\s*((?:(?:note|nb|n) ?)?\d{1,4}|[a-z]|[ivx]{1,5}|[*†‡]{1,3})\s*[\])]?")
 _BACK_MARK = lazy_pattern(r"[↩↑^⤴↵⏎⬑←\ufe0e\ufe0f]+\d*|(?i:back|return)|")
 _NOTE_NAME = lazy_pattern(
     r"(?:foot|end|side)-?note|noteref|cite_note|(?<![a-z])(?:fn|ftn|edn)", re.I
@@ -61,7 +61,7 @@ class Notes:
     def read_mark(self, link: Element, href: str, text: str) -> bool:
         """Deal with a short link if it leads to a note or back from one."""
         address, _, name = href.partition("#")
-        mark = _MARK.fullmatch(text)
+        mark = footnote_marker(text)
         if self._is_in_note and (_BACK_MARK.fullmatch(text) or (mark and not self._has_text())):
             return link.find(".//img") is None or "back" in link.get("class", "")
         if not mark or not _is_set_as_mark(link, text):
@@ -72,7 +72,7 @@ class Notes:
         if target not in self._notes_by_target:
             self._part_shared_paragraph(target)
             self._notes_by_target[target] = _note_at(target)
-        return self._refer(link, self._notes_by_target[target], mark[1])
+        return self._refer(link, self._notes_by_target[target], mark)
 
     def read_bare_mark(self, raised: Element) -> bool:
         """Deal with a raised number that has no link, if a note further down starts with it."""
@@ -256,7 +256,7 @@ def _note_at(target: Element) -> Element | None:
         note = _block_opened_by(target)
     if note is not None and note.tag == "dt":
         note = note.getnext()
-    elif note is not None and _MARK.fullmatch(text_of(note).strip().rstrip(".")):
+    elif note is not None and footnote_marker(text_of(note).strip().rstrip(".")):
         note = note.getparent()
     if note is not None and note.tag == "p" and (item := note.getparent()) is not None:
         note = item if item.tag == "li" and item[0] is note else note

@@ -2,13 +2,16 @@
 
 from __future__ import annotations
 
-from itertools import compress, repeat
+from itertools import chain, compress, repeat
+from operator import itemgetter
+from typing import Any, TypeVar
 
 from msgspec import Struct
 
 from noxa.core.patterns import lazy_pattern
+from noxa.extraction.bounds import RepeatBudget
 from noxa.extraction.html.parsing import Element
-from noxa.extraction.nodes import Block, Inline, Table
+from noxa.extraction.nodes import Block, Inline, Paragraph, PlainRows, Table, plain_cells
 from noxa.extraction.render.text import plain_line
 from noxa.extraction.structure.line import flatten, joined, unbolded
 
@@ -17,13 +20,32 @@ _MAX_SLOTS_PER_CELL = 20
 _FREE_SLOTS = 5000
 _MAX_REPEATED_LENGTH = 200
 _NUMBER = lazy_pattern(r"[-+−]?[$€£]?\d[\d.,]*%?")
+_Value = TypeVar("_Value")
 
 
 class Cell(Struct, eq=False, gc=False):
-    blocks: list[Block]
-    is_header: bool
+    # A table may have millions of cells, so a lone paragraph or text is kept without its lists.
+    content: str | Paragraph | list[Block]
+    is_header: bool = False
     columns: int = 1
     rows: int = 1
+
+    @property
+    def blocks(self) -> list[Block]:
+        if isinstance(content := self.content, str):
+            return [Paragraph([content])] if content else []
+        return content if isinstance(content, list) else [content]
+
+    def line(self) -> list[Inline]:
+        if isinstance(content := self.content, str):
+            return [content] if content else []
+        return flatten(content) if isinstance(content, list) else content.children
+
+
+def cell_content(blocks: list[Block]) -> str | Paragraph | list[Block]:
+    if len(blocks) != 1 or type(only := blocks[0]) is not Paragraph:
+        return blocks or ""
+    return text if len(only.children) == 1 and type(text := only.children[0]) is str else only
 
 
 class Row(Struct, gc=False):
@@ -33,41 +55,52 @@ class Row(Struct, gc=False):
     group: Element | None = None
 
 
-_NOTHING = Cell([], False)
+_NOTHING = Cell("")
+# What markdown needs to write a cell, besides its text.
+_SLOT_LENGTH = 3
 
 
-def build_grid(rows: list[Row]) -> list[Block] | None:
+def build_grid(rows: list[Row], budget: RepeatBudget) -> list[Block] | None:
     """The table, under its title if a row holds one. None if it is too sparse to be a grid."""
-    cells = [cell for row in rows for cell in row.cells]
-    spanning = {cell for cell in cells if cell.columns > 1 or cell.rows > 1}
-    slots = _placed(rows, bool(spanning), _FREE_SLOTS + _MAX_SLOTS_PER_CELL * len(cells))
-    if slots is None:
+    cell_count = sum(len(row.cells) for row in rows)
+    spanning = {cell for row in rows for cell in row.cells if cell.columns > 1 or cell.rows > 1}
+    max_slots = _FREE_SLOTS + _MAX_SLOTS_PER_CELL * cell_count
+    placed = _spread(rows, max_slots) if spanning else [row.cells for row in rows]
+    if placed is None or (width := max(map(len, placed))) * len(placed) > max_slots:
         return None
+    budget.spend(_SLOT_LENGTH * (width * len(placed) - cell_count))
+    slots = [row if len(row) == width else row + [_NOTHING] * (width - len(row)) for row in placed]
     title: list[Block] = []
     if len(rows) > 1 and _is_banner(slots[0]) and _opens_with_title(rows, slots):
         title, rows, slots = slots[0][0].blocks, rows[1:], slots[1:]
     header_count = _count_header_rows(rows, slots)
-    body = _body(slots[header_count:], spanning)
-    header = [_header_cell(column) for column in zip(*slots[:header_count], strict=True)]
-    grid = list(filter(any, [header, *body]))
-    used = list(map(any, zip(*grid, strict=True)))
-    if not all(used):
-        grid = [list(compress(row, used)) for row in grid]
+    header = []
+    for column in zip(*slots[:header_count], strict=True):
+        header.append(_header_cell(column))
+        if not spanning.isdisjoint(column):
+            budget.spend(len(plain_line(header[-1])))
+    del slots[:header_count]
+    names = plain_cells(header)
+    if names is not None and not spanning and (texts := _plain_body(slots)) is not None:
+        plain = without_blank_columns(list(filter(any, [names, *texts])))
+        return [*title, Table(PlainRows(plain), any(header))] if plain else title
+    grid = without_blank_columns(list(filter(any, [header, *_body(slots, spanning, budget)])))
     return [*title, Table(grid, any(header))] if grid else title
 
 
-def _placed(rows: list[Row], has_spans: bool, budget: int) -> list[list[Cell]] | None:
+def _plain_body(slots: list[list[Cell]]) -> list[list[str]] | None:
+    texts: list[Any] = [[cell.content for cell in row] for row in slots]
+    return texts if {str}.issuperset(map(type, chain.from_iterable(texts))) else None
+
+
+def without_blank_columns(rows: list[list[_Value]]) -> list[list[_Value]]:
+    width = len(rows[0]) if rows else 0
+    used = [any(map(itemgetter(column), rows)) for column in range(width)]
+    return rows if all(used) else [list(compress(row, used)) for row in rows]
+
+
+def _spread(rows: list[Row], slots_left: int) -> list[list[Cell]] | None:
     """For each row, the cell that covers each column."""
-    slots = _spread(rows, budget) if has_spans else [row.cells for row in rows]
-    if slots is None:
-        return None
-    width = max(map(len, slots))
-    if width * len(slots) > budget:
-        return None
-    return [row if len(row) == width else row + [_NOTHING] * (width - len(row)) for row in slots]
-
-
-def _spread(rows: list[Row], budget: int) -> list[list[Cell]] | None:
     slots: list[list[Cell]] = []
     # By column: a cell from a row above, and the last row that it covers.
     hanging: dict[int, tuple[Cell, int]] = {}
@@ -81,14 +114,14 @@ def _spread(rows: list[Row], budget: int) -> list[list[Cell]] | None:
             while column in covered:
                 column += 1
             starts.add(column)
-            if (budget := budget - cell.columns) < 0:
+            if (slots_left := slots_left - cell.columns) < 0:
                 return None
             for spanned in range(column, column + cell.columns):
                 covered[spanned] = cell
                 if cell.rows > 1:
                     hanging[spanned] = (cell, index + cell.rows - 1)
             column += cell.columns
-        if (budget := budget - max(covered)) < 0:
+        if (slots_left := slots_left - max(covered)) < 0:
             return None
         slots.append(list(map(covered.get, range(max(covered) + 1), repeat(_NOTHING))))
     # A column in which no cell starts only repeats the one before it.
@@ -109,10 +142,10 @@ def _opens_with_title(rows: list[Row], slots: list[list[Cell]]) -> bool:
 
 def _is_header(row: Row) -> bool:
     """All headers, though the corner above a column of row headers may be an empty cell."""
-    filled = [cell for cell in row.cells if cell.blocks]
+    filled = [cell for cell in row.cells if cell.content]
     if row.section == "thead":
         return True
-    is_row_label = len(filled) == 1 and len(row.cells) > 1 and bool(row.cells[0].blocks)
+    is_row_label = len(filled) == 1 and len(row.cells) > 1 and bool(row.cells[0].content)
     return bool(filled) and not is_row_label and all(cell.is_header for cell in filled)
 
 
@@ -135,8 +168,7 @@ def _looks_like_header(slots: list[list[Cell]]) -> bool:
         return not _is_bold(slots[1])
     if _has_empty_corner(slots):
         return True
-    names = [_text(cell) for cell in slots[0]]
-    if len(slots) < 3 or not all(map(_is_name, names)):
+    if len(slots) < 3 or not all(_is_name(_text(cell)) for cell in dict.fromkeys(slots[0])):
         return False
     columns = zip(*slots[1:20], strict=True)
     return any(all(_NUMBER.fullmatch(_text(cell)) for cell in column) for column in columns)
@@ -145,9 +177,9 @@ def _looks_like_header(slots: list[list[Cell]]) -> bool:
 def _has_empty_corner(slots: list[list[Cell]]) -> bool:
     """The one gap where a row of names meets a column of labels."""
     corner, *names = slots[0]
-    if corner.blocks or len(names) < 2 or len(slots) < 3:
+    if corner.content or len(names) < 2 or len(slots) < 3:
         return False
-    return all(map(_text, names)) and all(row[0].blocks for row in slots[1:])
+    return all(map(_text, names)) and all(row[0].content for row in slots[1:])
 
 
 def _is_name(text: str) -> bool:
@@ -155,12 +187,13 @@ def _is_name(text: str) -> bool:
 
 
 def _is_bold(slots: list[Cell]) -> bool:
-    lines = [flatten(cell.blocks) for cell in slots if cell.blocks]
-    return len(lines) > 1 and all(unbolded(line) is not line for line in lines)
+    filled = [cell for cell in slots if cell.content]
+    lines = map(Cell.line, dict.fromkeys(filled))
+    return len(filled) > 1 and all(unbolded(line) is not line for line in lines)
 
 
 def _text(cell: Cell) -> str:
-    return plain_line(flatten(cell.blocks))
+    return plain_line(cell.line())
 
 
 def _header_cell(column: tuple[Cell, ...]) -> list[Inline]:
@@ -168,20 +201,23 @@ def _header_cell(column: tuple[Cell, ...]) -> list[Inline]:
     return joined([unbolded(flatten(cell.blocks, " ")) for cell in dict.fromkeys(column)], " / ")
 
 
-def _body(slots: list[list[Cell]], spanning: set[Cell]) -> list[list[list[Inline]]]:
+def _body(
+    slots: list[list[Cell]], spanning: set[Cell], budget: RepeatBudget
+) -> list[list[list[Inline]]]:
     """A value is repeated wherever it spans, unless it is long or a banner across the table."""
     rows: list[list[list[Inline]]] = []
     repeats: dict[Cell, list[Inline]] = {}
     for row in slots:
         if spanning.isdisjoint(row):
-            rows.append([flatten(cell.blocks) for cell in row])
+            rows.append([cell.line() for cell in row])
             continue
         lines: list[list[Inline]] = []
         for cell in row:
             if cell in repeats:
-                lines.append([] if lines and _is_banner(row) else repeats[cell])
+                lines.append(line := [] if lines and _is_banner(row) else repeats[cell])
+                budget.spend(len(plain_line(line)) + len(line))
                 continue
-            lines.append(line := flatten(cell.blocks))
+            lines.append(line := cell.line())
             if cell in spanning:
                 repeats[cell] = line if _is_short(line) else []
         rows.append(lines)

@@ -35,7 +35,9 @@ def read_heading(walker: Walker, element: Element) -> None:
             line = [" " if node is BREAK else node for node in line]
         has_label = _is_label(walker.blocks, element)
         heading = Heading(_level(element), line, _anchor(element), has_label)
-        blocks[: len(own)] = [] if _repeats_last(heading, walker.blocks) else [heading]
+        if is_repeat := _repeats_last(heading, walker.blocks):
+            walker.discard(own)
+        blocks[: len(own)] = [] if is_repeat else [heading]
     walker.blocks += blocks
 
 

@@ -93,12 +93,12 @@ def _repeats_last(walker: Walker, image: Element, picture: Picture) -> bool:
         return False
     parent = image.getparent()
     if parent is not None and parent.tag == "noscript" and last.alt == picture.alt:
-        twin = parent.getprevious()
-        if twin is not None and twin.tag == "img" and "data-src" in twin.attrib:
+        previous = parent.getprevious()
+        if previous is not None and previous.tag == "img" and "data-src" in previous.attrib:
             return True
     # A row of stars or ticks repeats one small file on purpose.
     is_icon_row = (
-        last == picture and (twin := image.getprevious()) is not None and twin.tag == "img"
+        last == picture and (previous := image.getprevious()) is not None and previous.tag == "img"
     )
     return not is_icon_row and _stem(last.src) == _stem(picture.src)
 

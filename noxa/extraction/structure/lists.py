@@ -62,7 +62,7 @@ def read_item(walker: Walker, element: Element) -> None:
     walker.block(element, into=item)
     walker.nesting -= 1
     if item:
-        _drop_typed_marker(item, element, number)
+        _drop_typed_marker(walker, item, element, number)
         _add_item(walker.blocks, current, item, number)
     return None
 
@@ -84,7 +84,9 @@ def _add_item(
         blocks.append(current.node)
 
 
-def _drop_typed_marker(item: list[Block], element: Element, number: int | None) -> None:
+def _drop_typed_marker(
+    walker: Walker, item: list[Block], element: Element, number: int | None
+) -> None:
     """A page that hides a list's own markers writes them as text, which would double them."""
     if type(first := item[0]) is not Paragraph or type(text := first.children[0]) is not str:
         return
@@ -97,7 +99,7 @@ def _drop_typed_marker(item: list[Block], element: Element, number: int | None) 
     if line := [rest, *first.children[1:]] if rest else tidy(first.children[1:])[1]:
         first.children = line
     elif len(item) > 1:
-        del item[0]
+        walker.discard([item.pop(0)])
 
 
 def _has_numbered_neighbour(element: Element, number: int) -> bool:

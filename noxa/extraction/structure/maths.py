@@ -44,7 +44,7 @@ def read_formula(walker: Walker, element: Element) -> None:
 def read_script(walker: Walker, element: Element) -> None:
     kind = element.get("type", "")
     if kind.startswith("math/tex") and (tex := cleaned_tex(element.text or "")):
-        add_formula(walker, element, tex, "display" in kind)
+        add_formula(walker, element, tex, is_display="display" in kind)
 
 
 def add_formula(walker: Walker, element: Element, tex: str, is_display: bool) -> None:

@@ -5,7 +5,7 @@ from __future__ import annotations
 from functools import lru_cache
 
 from noxa.core.patterns import lazy_pattern
-from noxa.extraction.html.parsing import Element, text_of
+from noxa.extraction.html.parsing import Element, is_row_batch, text_of
 from noxa.extraction.html.region import Selection
 from noxa.extraction.html.tags import (
     BLOCK_TAGS,
@@ -20,6 +20,7 @@ from noxa.extraction.nodes import Block, Rule
 from noxa.extraction.structure import code, footnotes, lists, maths, phrases, quotes, tables
 from noxa.extraction.structure.headings import read_heading
 from noxa.extraction.structure.images import read_image
+from noxa.extraction.structure.recording import Recording, RecordingWalker
 from noxa.extraction.structure.walker import Handler, Role, Rules, Walker
 
 # Marks that only serve the page's own workings, and icon fonts, whose text is a glyph's name.
@@ -45,7 +46,11 @@ _STYLE_READERS = {
 
 
 def read_blocks(
-    selection: Selection, resolver: UrlResolver, *, is_exact: bool = True
+    selection: Selection,
+    resolver: UrlResolver,
+    *,
+    is_exact: bool = True,
+    recording: Recording | None = None,
 ) -> list[Block]:
     """Read the selection.
 
@@ -55,7 +60,10 @@ def read_blocks(
     if not selection.roots:
         return []
     page = selection.roots[0].getroottree().getroot()
-    walker = Walker(_RULES, selection, resolver)
+    if recording is None:
+        walker = Walker(_RULES, selection, resolver)
+    else:
+        walker = RecordingWalker(_RULES, selection, resolver, recording)
     walker.drops_buttons = not is_exact
     walker.notes = footnotes.Notes(walker, page, reaches_outside=not is_exact)
     for root in selection.roots:
@@ -89,6 +97,10 @@ def _read_rule(walker: Walker, element: Element) -> None:
 def _read_superscript(walker: Walker, element: Element) -> None:
     if len(element) or not walker.notes.read_bare_mark(element):
         _read_raised(walker, element)
+
+
+def _read_script(walker: Walker, element: Element) -> None:
+    (tables.read_row_batch if is_row_batch(element) else maths.read_script)(walker, element)
 
 
 def _read_noscript(walker: Walker, element: Element) -> None:
@@ -222,7 +234,7 @@ _RULES = Rules(
         "li": lists.read_item,
         "noscript": _read_noscript,
         "q": phrases.read_quotation,
-        "script": maths.read_script,
+        "script": _read_script,
         "sub": phrases.style_reader("subscript"),
         "sup": _read_superscript,
         "table": tables.read_table,

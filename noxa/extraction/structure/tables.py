@@ -3,19 +3,19 @@
 from __future__ import annotations
 
 from collections import Counter
-from itertools import chain, compress
-from operator import attrgetter
+from collections.abc import Iterable, Iterator
+from itertools import chain
 
 from msgspec import Struct
 
 from noxa.core.patterns import lazy_pattern
 from noxa.core.text import one_line
-from noxa.extraction.html.parsing import Element, text_of
+from noxa.extraction.html.parsing import Element, parse_batch, text_of
 from noxa.extraction.html.tags import is_for_screen_readers
 from noxa.extraction.nodes import Block, Code, Heading, ItemList, Math, Paragraph, Quote, Table
 from noxa.extraction.render.text import plain_line, plain_text
-from noxa.extraction.structure.grid import Cell, Row, build_grid
-from noxa.extraction.structure.line import flatten, joined
+from noxa.extraction.structure.grid import Cell, Row, build_grid, cell_content
+from noxa.extraction.structure.line import joined
 from noxa.extraction.structure.walker import MAX_NESTING, Walker
 
 _CELL_ATTRIBUTES = frozenset({"colspan", "rowspan", "role"})
@@ -35,7 +35,7 @@ class OpenTable(Struct):
     rows: list[Row]
 
     def add_cell(self, element: Element, blocks: list[Block]) -> None:
-        cell = Cell(blocks, element.tag == "th")
+        cell = Cell(cell_content(blocks), is_header=element.tag == "th")
         if not _CELL_ATTRIBUTES.isdisjoint(element.keys()):
             _read_attributes(cell, element)
         self.rows[-1].cells.append(cell)
@@ -60,14 +60,14 @@ def read_table(walker: Walker, element: Element) -> None:
     rows = [row for row in table.rows if row.cells]
     rows.sort(key=lambda row: row.section == "tfoot")
     is_layout = element.get("role") in ("presentation", "none") or _is_layout(rows)
-    grid = None if is_layout else build_grid(rows)
+    grid = None if is_layout else build_grid(rows, walker.resolver.budget)
     if grid is not None:
         walker.blocks += grid
     elif walker.nesting < MAX_NESTING and _is_column_of_entries(rows):
         walker.blocks += rows[0].cells[0].blocks
         walker.blocks.append(ItemList([row.cells[0].blocks for row in rows[1:]]))
     else:
-        walker.blocks += _dissolved(rows)
+        walker.blocks += _dissolved(walker, rows)
 
 
 def read_row(walker: Walker, element: Element) -> None:
@@ -76,6 +76,15 @@ def read_row(walker: Walker, element: Element) -> None:
     parent = element.getparent()
     walker.open_table.rows.append(Row([], "tbody" if parent is None else str(parent.tag), parent))
     return walker.block(element)
+
+
+def read_row_batch(walker: Walker, batch: Element) -> None:
+    """Read rows that were set aside as if they stood in the place of their batch."""
+    rows = walker.open_table.rows if walker.open_table else []
+    start, parent = len(rows), batch.getparent()
+    walker.children(parse_batch(batch))
+    for row in rows[start:]:
+        row.section, row.group = "tbody", parent
 
 
 def read_aria_row(walker: Walker, element: Element) -> None:
@@ -111,29 +120,28 @@ def _icon_label(cell: Element) -> str | None:
 
 
 def _is_layout(rows: list[Row]) -> bool:
-    filled = [[cell for cell in row.cells if cell.blocks] for row in rows]
-    if max(map(len, filled), default=0) < 2:
+    def filled() -> Iterator[Cell]:
+        return (cell for row in rows for cell in row.cells if cell.content)
+
+    if not any(sum(bool(cell.content) for cell in row.cells) > 1 for row in rows):
         return not _is_headed_column(rows)
-    cells = list(chain.from_iterable(filled))
-    contents = [cell.blocks for cell in cells]
-    has_headers = any(map(attrgetter("is_header"), cells)) or "thead" in [r.section for r in rows]
-    widths = [len(row.cells) for row in compress(rows, filled)]
+    has_headers = any(c.is_header for c in filled()) or any(r.section == "thead" for r in rows)
+    widths = [len(row.cells) for row in rows if any(cell.content for cell in row.cells)]
     if len(widths) < 2:
-        return not has_headers or not _are_values(contents)
+        return not has_headers or not _are_values(filled())
     if has_headers:
-        return max(map(len, contents)) > _MAX_VALUE_BLOCKS and any(map(_is_page_part, contents))
+        return any(type(cell.content) is list and _is_page_part(cell.blocks) for cell in filled())
     is_ragged = max(Counter(widths).values()) < _MIN_REGULAR_SHARE * len(widths)
     if is_ragged and not any(cell.rows > 1 for row in rows for cell in row.cells):
         return True
-    return not _are_values(contents)
+    return not _are_values(filled())
 
 
 def _is_headed_column(rows: list[Row]) -> bool:
     cells = [cell for row in rows for cell in row.cells]
-    if len(rows) < 2 or not (cells[0].is_header and cells[0].blocks):
+    if len(rows) < 2 or not (cells[0].is_header and cells[0].content):
         return False
-    contents = [cell.blocks for cell in cells]
-    return max(map(len, contents)) < 2 and _are_values(contents)
+    return all(len(cell.blocks) < 2 for cell in cells) and _are_values(cells)
 
 
 def _is_column_of_entries(rows: list[Row]) -> bool:
@@ -144,12 +152,14 @@ def _is_column_of_entries(rows: list[Row]) -> bool:
     return all(cells) and all(type(b) in (Paragraph, Code) for blocks in cells for b in blocks)
 
 
-def _are_values(cells: list[list[Block]]) -> bool:
-    for blocks in cells:
-        if len(blocks) == 1 and type(only := blocks[0]) is Paragraph:
-            text = plain_line(only.children)
-        elif len(blocks) <= _MAX_VALUE_BLOCKS and _NOT_VALUES.isdisjoint(map(type, blocks)):
-            text = plain_text(blocks)
+def _are_values(cells: Iterable[Cell]) -> bool:
+    for cell in cells:
+        if isinstance(content := cell.content, str):
+            text = content
+        elif isinstance(content, Paragraph):
+            text = plain_line(content.children)
+        elif len(content) <= _MAX_VALUE_BLOCKS and _NOT_VALUES.isdisjoint(map(type, content)):
+            text = plain_text(content)
         else:
             return False
         if len(text) > _MAX_VALUE_LENGTH:
@@ -163,22 +173,22 @@ def _is_page_part(blocks: list[Block]) -> bool:
     return is_long and any(type(block) in (Heading, Table, Quote) for block in blocks)
 
 
-def _dissolved(rows: list[Row]) -> list[Block]:
+def _dissolved(walker: Walker, rows: list[Row]) -> list[Block]:
     blocks: list[Block] = []
     for row in rows:
-        cells = [cell.blocks for cell in row.cells if cell.blocks]
-        if len(cells) == 2 and type(cells[1][0]) is Code and _is_gutter(cells[0]):
-            blocks += cells[1]
+        cells = [cell for cell in row.cells if cell.content]
+        if len(cells) == 2 and type(cells[1].blocks[0]) is Code and _is_gutter(cells[0].blocks):
+            walker.discard(cells[0].blocks)
+            blocks += cells[1].blocks
         elif len(cells) > 1 and _are_phrases(cells):
-            blocks.append(Paragraph(joined(map(flatten, cells), " ")))
+            blocks.append(Paragraph(joined(map(Cell.line, cells), " ")))
         else:
-            blocks += chain.from_iterable(cells)
+            blocks += chain.from_iterable(cell.blocks for cell in cells)
     return blocks
 
 
-def _are_phrases(cells: list[list[Block]]) -> bool:
-    kinds = list(map(type, chain.from_iterable(cells)))
-    return kinds == [Paragraph] * len(cells) and _are_values(cells)
+def _are_phrases(cells: list[Cell]) -> bool:
+    return all(type(cell.content) is not list for cell in cells) and _are_values(cells)
 
 
 def _is_gutter(blocks: list[Block]) -> bool:

@@ -130,6 +130,9 @@ class Walker:
     def ignore(self, element: Element) -> None:
         pass
 
+    def discard(self, blocks: list[Block]) -> None:
+        """Called with blocks that were read and then found not to be content."""
+
     def wrapped(self, element: Element, kind: str, wrap: Wrap) -> None:
         self.wrappers[kind] = Wrapper(wrap, len(self.line))
         self.children(element)

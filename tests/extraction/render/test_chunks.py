@@ -7,6 +7,7 @@ from noxa.core.options import ContentOptions
 from noxa.core.page import Metadata
 from noxa.core.source import Source
 from noxa.extraction import nodes
+from noxa.extraction.bounds import RepeatBudget
 from noxa.extraction.extract import extract
 from noxa.extraction.render.chunks import write_chunks
 from noxa.extraction.render.markdown import write_markdown
@@ -19,7 +20,7 @@ def chunks_of(html, size=2000):
 
 
 def chunk_blocks(blocks, size):
-    return write_chunks(blocks, Metadata(url=URL), size)
+    return write_chunks(blocks, Metadata(url=URL), size, RepeatBudget())
 
 
 def paragraphs(numbers):
@@ -174,7 +175,9 @@ def test_rows_of_a_table_that_runs_over_pages_are_cited_by_their_own_page():
     rows = [[["Name"]], [["a"]], [["b"]], [["c"]]]
     blocks = [nodes.PageStart(1), nodes.Table(rows, page_starts={3: 2}), nodes.PageStart(2)]
     metadata = page_of("<p>x").metadata
-    assert [(chunk.url, chunk.text) for chunk in write_chunks(blocks, metadata, 500)] == [
+    assert [
+        (chunk.url, chunk.text) for chunk in write_chunks(blocks, metadata, 500, RepeatBudget())
+    ] == [
         (f"{URL}#page=1", "| Name |\n| --- |\n| a |\n| b |"),
         (f"{URL}#page=2", "| Name |\n| --- |\n| c |"),
     ]

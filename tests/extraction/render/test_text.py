@@ -6,7 +6,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from noxa.core.text import collapsed, one_line
-from noxa.extraction.render.word_count import count_words
+from noxa.core.word_count import count_words
 
 SPACES = [chr(code) for code in range(0x3001) if chr(code).isspace()]
 INVISIBLE = "\xad\u200b\x07"

@@ -1,5 +1,7 @@
 """Builds pages around some content, and says what noxa makes of them."""
 
+from hypothesis import strategies as st
+
 from noxa.core.options import ContentOptions
 from noxa.core.source import Source
 from noxa.extraction.extract import extract
@@ -50,3 +52,23 @@ def article(middle="", after=""):
 
 def markdown(html, url="https://example.com/page"):
     return extract(Source(html, url), ContentOptions()).page.content.markdown
+
+
+TAGS = [
+    *"div p span b h1 h2 ul li table tr td pre nav aside footer figure article sup script".split(),
+    'a href="/x"',
+    'div class="share"',
+    "div hidden",
+]
+PIECES = [
+    *(f"<{tag}>" for tag in TAGS),
+    *(f"</{tag.split()[0]}>" for tag in TAGS),
+    *["<img src=a.png>", "<br>", "<hr>", " WORD ", " WORD ", " WORD ", f" WORD {prose(1)} "] * 4,
+    f"<ul>{'<li><a href=/x> WORD </a></li>' * 4}</ul>",
+]
+
+
+@st.composite
+def tag_soup(draw):
+    pieces = draw(st.lists(st.sampled_from(PIECES), min_size=10, max_size=80))
+    return "".join(piece.replace("WORD", f"w{index}w") for index, piece in enumerate(pieces))

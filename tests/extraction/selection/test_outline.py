@@ -1,6 +1,7 @@
 """The parts under the model, against slow and obvious versions of them."""
 
 import re
+from itertools import compress
 
 import numpy as np
 import pytest
@@ -13,33 +14,13 @@ from noxa.extraction.html.region import Selection
 from noxa.extraction.html.urls import UrlResolver
 from noxa.extraction.metadata.declared import Declared
 from noxa.extraction.selection.choose import choose_content
-from noxa.extraction.selection.explain import explain
 from noxa.extraction.selection.outline import read_outline
 from noxa.extraction.selection.tree import Tree
 from noxa.extraction.selection.words import END, cut_words
 from noxa.extraction.structure.reader import read_blocks
-from tests.extraction.selection.pages import article, link_list, prose
+from tests.extraction.selection.pages import link_list, tag_soup
 
 seeded = settings(derandomize=True, deadline=None, max_examples=150, database=None)
-
-TAGS = [
-    *"div p span b h1 h2 ul li table tr td pre nav aside footer figure article sup script".split(),
-    'a href="/x"',
-    'div class="share"',
-    "div hidden",
-]
-PIECES = [
-    *(f"<{tag}>" for tag in TAGS),
-    *(f"</{tag.split()[0]}>" for tag in TAGS),
-    *["<img src=a.png>", "<br>", "<hr>", " WORD ", " WORD ", " WORD ", f" WORD {prose(1)} "] * 4,
-    f"<ul>{'<li><a href=/x> WORD </a></li>' * 4}</ul>",
-]
-
-
-@st.composite
-def tag_soup(draw):
-    pieces = draw(st.lists(st.sampled_from(PIECES), min_size=10, max_size=80))
-    return "".join(piece.replace("WORD", f"w{index}w") for index, piece in enumerate(pieces))
 
 
 def outline_of(html):
@@ -101,32 +82,13 @@ def test_tree_sums_agree_with_loops(html):
 
 @seeded
 @given(tag_soup(), st.none() | st.text(), st.none() | st.text())
-def test_exactly_the_blocks_explained_as_kept_are_read(html, title, url):
-    root = parse_html(html)
+def test_exactly_the_chosen_blocks_are_read(html, title, url):
+    root = parse_html(f"start {html}")
     before = etree.tostring(root)
-    verdicts = explain(root, title, url)
-    selection = choose_content(Declared(root, url), title)
+    choice = choose_content(Declared(root, url), title)
     assert etree.tostring(root) == before
-    kept = " ".join(verdict.text for verdict in verdicts if verdict.kept)
+    draft = choice.draft
+    kept = " ".join(compress(draft.outline.texts, draft.kept[draft.tree.is_block]))
     # A code block or a menu is judged whole, with any hidden text in it.
     visible = words_read(Selection([root.find("body")]))
-    assert words_read(selection) == set(re.findall(r"w\d+w", kept)) & visible
-
-
-def test_explain_gives_a_path_a_score_and_a_reason():
-    root = parse_html(article("<p><img src=weir.jpg></p>"))
-    verdicts = explain(root, "The river floods the lower town", None)
-    by_text = {verdict.text: verdict for verdict in verdicts}
-    text = by_text[prose(2)]
-    teaser = next(verdict for verdict in verdicts if "Teaser number 1" in verdict.text)
-    assert (text.path, text.kept) == ("body > div.page > article > p", True)
-    assert (text.reason, teaser.reason) == ("scored as content", "scored as clutter")
-    assert text.score > 0.5 > teaser.score
-    assert [(verdict.kept, verdict.reason) for verdict in verdicts if not verdict.text] == [
-        (False, "an image outside kept text"),
-        (True, "a figure within kept text"),
-    ]
-
-
-def test_a_page_with_nothing_to_read_has_no_verdicts():
-    assert explain(parse_html("<div></div>"), None, None) == []
+    assert words_read(choice.selection) == set(re.findall(r"w\d+w", kept)) & visible

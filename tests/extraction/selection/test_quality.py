@@ -4,13 +4,16 @@ The shipped model was fitted to the corpora, so these floors catch regressions a
 of quality. `benchmarks/quality.py` gives that.
 """
 
+from itertools import compress
 from pathlib import Path
 
 import pytest
 
 from benchmarks.quality import plain_text, scores
-from noxa.extraction.html.parsing import decode, parse_html, text_of
-from noxa.extraction.selection.explain import explain
+from noxa.core.decoding import decode
+from noxa.extraction.html.parsing import parse_html, text_of
+from noxa.extraction.metadata.declared import Declared
+from noxa.extraction.selection.choose import choose_content
 from noxa.extraction.selection.outline import read_outline
 from tests.corpora import needs_corpora
 from training.corpora import samples
@@ -53,8 +56,9 @@ def test_manuals_that_the_model_never_saw_keep_their_text_and_lose_their_bars(
     with_holes, with_bars = [], []
     for path in paths:
         root = parse_html(decode(path.read_bytes()))
-        verdicts = explain(root, text_of(root.find(".//title")), None)
-        kept = {verdict.text for verdict in verdicts if verdict.kept}
+        draft = choose_content(Declared(root, None), text_of(root.find(".//title"))).draft
+        chosen = compress(draft.outline.texts, draft.kept[draft.tree.is_block])
+        kept = {" ".join(text.split()) for text in chosen}
         wanted = {
             " ".join(text.split())
             for element in root.xpath(content)

@@ -8,8 +8,8 @@ from itertools import pairwise, takewhile
 from operator import is_not
 from statistics import median
 
+from noxa.extraction.documents.pdf.boilerplate import Sheet
 from noxa.extraction.documents.pdf.drawing import CELL_GAP, Run
-from noxa.extraction.documents.pdf.furniture import Sheet
 from noxa.extraction.documents.pdf.lines import Phrase
 from noxa.extraction.documents.pdf.paragraphs import Region, is_bold
 from noxa.extraction.documents.pdf.tables import MAX_ROW_DISTANCE, MAX_WRAP_DISTANCE, Grid, Record

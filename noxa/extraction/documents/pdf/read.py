@@ -18,11 +18,11 @@ from noxa.core.source import Source, Unextractable
 from noxa.extraction.documents.document import Document, corrupt, telling
 from noxa.extraction.documents.pdf.annotations import annotated
 from noxa.extraction.documents.pdf.blocks import write_blocks
+from noxa.extraction.documents.pdf.boilerplate import Sheet, drop_boilerplate
 from noxa.extraction.documents.pdf.columns import in_regions
 from noxa.extraction.documents.pdf.continuation import join_tables
 from noxa.extraction.documents.pdf.drawing import Drawing, Interpreter, entry, turned
 from noxa.extraction.documents.pdf.fonts import UNKNOWN
-from noxa.extraction.documents.pdf.furniture import Sheet, drop_furniture
 from noxa.extraction.documents.pdf.headings import Outline, heading_levels
 from noxa.extraction.documents.pdf.lines import Phrase, in_rows, read_phrases
 from noxa.extraction.documents.pdf.paragraphs import Gatherer, Region, is_mono
@@ -49,7 +49,7 @@ def read_pdf(source: Source) -> Document:
     assert isinstance(source.body, bytes)
     try:
         reader = _open(source.body)
-        pages = _Pages(UrlResolver(source.url))
+        pages = _Pages(UrlResolver(source.url, len(source.body)))
         for page in reader.pages:
             pages.read(page)
     except LimitReachedError as error:
@@ -118,7 +118,7 @@ class _Pages:
             sizes[round(phrase.size, 1)] += len(phrase.text)
             mono_length += len(phrase.text) * is_mono(phrase)
         body_size, has_listings = _body_size(sizes), mono_length < 0.8 * sizes.total()
-        drop_furniture(self.sheets, body_size)
+        drop_boilerplate(self.sheets, body_size)
         regions = self._regions(has_listings)
         join_tables(regions, self.sheets)
         lines = (line for region in regions for line in region.items if isinstance(line, Phrase))

@@ -4,13 +4,16 @@ from __future__ import annotations
 
 import re
 
+from noxa.core.scripts import UNSPACED
+
 _RIGHT_TO_LEFT = r"\u0590-\u065f\u066e-\u06ef\u06fa-\u08ff"
 _RIGHT_TO_LEFT_LETTER = re.compile(f"[{_RIGHT_TO_LEFT}]")
 _OTHER = rf"[^\W_{_RIGHT_TO_LEFT}]"
 _OTHER_LETTER = re.compile(rf"[^\W\d_{_RIGHT_TO_LEFT}]")
 _LEFT_TO_RIGHT_STRETCH = re.compile(rf"{_OTHER}+(?:(?:[-.,:/@_]+|(?<!\d) (?!\d)){_OTHER}+)*")
 _RIGHT_TO_LEFT_STRETCH = re.compile(f"[{_RIGHT_TO_LEFT}]+(?: [{_RIGHT_TO_LEFT}]+)*")
-_UNSPACED = re.compile(r"[\u0e00-\u0eff\u3000-\u30ff\u3400-\u9fff\uff00-\uffef]")
+# With their punctuation and the full-width forms.
+_UNSPACED = re.compile(rf"[{UNSPACED}\u3000-\u303f\uff00-\uffef]")
 
 
 def has_right_to_left(text: str) -> bool:

@@ -4,32 +4,23 @@ from __future__ import annotations
 
 import re
 from bisect import bisect_left, bisect_right
-from collections.abc import Iterator
-from typing import IO
 
-from lxml import etree
+from msgspec import Struct
 from openpyxl.utils.cell import column_index_from_string, range_boundaries
 from openpyxl.utils.datetime import from_ISO8601, to_excel
 from openpyxl.utils.escape import unescape
 
+from noxa.core.limits import MAX_LINES, MAX_WORKBOOK_CELLS
+from noxa.extraction.bounds import RepeatBudget, check_count
 from noxa.extraction.documents.layout import Sheet, Span, check_density
+from noxa.extraction.documents.parts import Part
 from noxa.extraction.documents.sheets.formats import Formatter, general
 from noxa.extraction.html.parsing import Element
 
 _DIGITS = "0123456789"
 _LAST_COLUMN, _LAST_ROW = 16_384, 1_048_576
+_MAX_NUMBER_LENGTH = 32
 _LINK_FORMULA = re.compile(r'HYPERLINK\("([^"]+)"\s*[,)]', re.I)
-
-
-def stream(part: IO[bytes], *names: str) -> Iterator[Element]:
-    """The elements with these names, each of which is forgotten once it has been used."""
-    tags = [f"{{*}}{name}" for name in names]
-    for _, element in etree.iterparse(part, tag=tags, resolve_entities=False, remove_comments=True):
-        yield element
-        element.clear()
-        parent, previous = element.getparent(), element.getprevious()
-        if parent is not None and previous is not None:
-            parent.remove(previous)
 
 
 def string_text(item: Element) -> str:
@@ -41,8 +32,25 @@ def string_text(item: Element) -> str:
     return unescape(text) if "_x" in text else text
 
 
+class Totals(Struct):
+    """What the sheets of one workbook have held so far."""
+
+    budget: RepeatBudget
+    rows: int = 0
+    cells: int = 0
+
+    def add_row(self, cells: int) -> None:
+        self.rows += 1
+        self.cells += cells
+        check_count(self.rows, MAX_LINES, "rows")
+        check_count(self.cells, MAX_WORKBOOK_CELLS, "cells")
+
+
 class SheetReader:
-    def __init__(self, strings: list[str], formatters: dict[str | None, Formatter]) -> None:
+    def __init__(
+        self, strings: list[str], formatters: dict[str | None, Formatter], totals: Totals
+    ) -> None:
+        self._totals = totals
         self._strings, self._formatters = strings, formatters
         # Only rows that hold something: their numbers, the numbers of their columns, their values.
         self._numbers: list[int] = []
@@ -55,8 +63,8 @@ class SheetReader:
         # By cell, an address or the key of a relationship that holds one.
         self.links: dict[tuple[int, int], str] = {}
 
-    def read(self, part: IO[bytes]) -> None:
-        for element in stream(part, "row", "col", "mergeCell", "hyperlink"):
+    def read(self, part: Part) -> None:
+        for element in part.elements("row", "col", "mergeCell", "hyperlink"):
             name = str(element.tag).rpartition("}")[2]
             if name == "row":
                 self._read_row(element)
@@ -88,6 +96,9 @@ class SheetReader:
                     columns.append(column)
                     values.append(text)
         if values:
+            self._totals.add_row(len(values))
+            if self._rows and columns == self._rows[-1][0]:
+                columns = self._rows[-1][0]
             self._numbers.append(self._number)
             self._rows.append((columns, values))
 
@@ -107,14 +118,20 @@ class SheetReader:
         if not stored:
             return ""
         if kind == "s":
-            return self._strings[int(stored)]
+            text = self._strings[int(stored)]
+            self._totals.budget.spend(len(text))
+            return text
         if kind == "b":
             return "TRUE" if stored in ("1", "true") else "FALSE"
         if kind in ("str", "e"):
             return unescape(stored)
         if kind == "d" and cell.get("s") in self._formatters:
             stored = str(to_excel(from_ISO8601(stored)))  # type: ignore[no-untyped-call]
-        return self._formatters.get(cell.get("s"), general)(stored)
+        text = self._formatters.get(cell.get("s"), general)(stored)
+        if len(text) > _MAX_NUMBER_LENGTH:
+            # A number's format may hold any text.
+            self._totals.budget.spend(len(text))
+        return text
 
     def sheet(self, hrefs: dict[tuple[int, int], str]) -> Sheet:
         """The values in a grid, where any stretch of blank rows or columns has shrunk to one."""
@@ -142,7 +159,7 @@ class SheetReader:
             for (row, column), href in hrefs.items()
             if row in row_at.index and column in column_at.index
         }
-        return Sheet(rows, spans, links)
+        return Sheet(rows, spans, links, self._totals.budget)
 
 
 class _Axis:

@@ -10,7 +10,7 @@ from noxa.core.source import Source
 from noxa.core.text import one_line
 from noxa.extraction.documents.document import Document
 from noxa.extraction.documents.package import Package, R
-from noxa.extraction.documents.sheets.cells import SheetReader, stream, string_text
+from noxa.extraction.documents.sheets.cells import SheetReader, Totals, string_text
 from noxa.extraction.documents.sheets.formats import read_formatters
 from noxa.extraction.html.urls import UrlResolver, is_safe
 from noxa.extraction.nodes import Block, Heading
@@ -21,7 +21,7 @@ MEDIA_TYPE = "application/vnd.openxmlformats-officedocument.spreadsheetml.sheet"
 def read_xlsx(source: Source) -> Document:
     assert isinstance(source.body, bytes)
     package = Package(source.body)
-    book = _Book(package, UrlResolver(source.url))
+    book = _Book(package, UrlResolver(source.url, len(source.body)))
     blocks = book.blocks()
     return Document(blocks, package.metadata(), MEDIA_TYPE, " ".join(book.notes) or None)
 
@@ -37,7 +37,8 @@ class _Book:
         self._formatters = read_formatters(package.related_xml(main, "styles"), counts_from_1904)
         self._strings: list[str] = []
         if (strings := package.related(main, "sharedStrings")) and package.has(strings):
-            self._strings += map(string_text, stream(package.open(strings), "si"))
+            self._strings += map(string_text, package.open(strings).elements("si"))
+        self._totals = Totals(resolver.budget)
         self.notes: list[str] = []
 
     def blocks(self) -> list[Block]:
@@ -56,7 +57,7 @@ class _Book:
         return blocks
 
     def _read_sheet(self, name: str, part: str) -> list[Block]:
-        reader = SheetReader(self._strings, self._formatters)
+        reader = SheetReader(self._strings, self._formatters, self._totals)
         reader.read(self._package.open(part))
         if reader.has_hidden_values:
             self.notes.append(f'The hidden columns of "{name}" are left out.')

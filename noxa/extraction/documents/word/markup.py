@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 
 from noxa.extraction.html.parsing import Element
 
@@ -16,7 +16,7 @@ _WRAPPERS = frozenset(
 )
 
 
-def contents(parent: Element) -> Iterator[Element]:
+def contents(parent: Iterable[Element]) -> Iterator[Element]:
     """The children, with those that only wrap others opened. Insertions count as accepted."""
     for child in parent:
         tag = child.tag

@@ -59,13 +59,13 @@ class Numbering:
         scheme, levels = self._levels[style.list_id]
         index = style.list_level or 0
         if (level := levels.get(index)) is None:
-            return Marker(index, None, "", True)
+            return Marker(index, None, "", is_simple=True)
         counters = self._counters.setdefault(scheme, {})
         counters[index] = counters.get(index, level.start - 1) + 1
         for deeper in range(index + 1, _LEVELS):
             counters.pop(deeper, None)
         if level.format == "bullet":
-            return Marker(index or style.list_depth, None, "", True)
+            return Marker(index or style.list_depth, None, "", is_simple=True)
 
         def counter(match: re.Match[str]) -> str:
             shown = levels.get(place := int(match[1]) - 1, level)

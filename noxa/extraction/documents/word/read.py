@@ -2,13 +2,17 @@
 
 from __future__ import annotations
 
+from collections.abc import Callable, Iterable
 from itertools import groupby
 
+from noxa.core.limits import MAX_STREAMED_ELEMENTS
 from noxa.core.source import Source
 from noxa.core.text import without_controls
+from noxa.extraction.bounds import check_count
 from noxa.extraction.documents.document import Document
 from noxa.extraction.documents.lists import ListBuilder
 from noxa.extraction.documents.package import Package
+from noxa.extraction.documents.parts import GrowingTree
 from noxa.extraction.documents.spans import Span, first_heading, styled_line
 from noxa.extraction.documents.word.markup import M, W, child, contents, value
 from noxa.extraction.documents.word.numbering import Marker, Numbering
@@ -33,20 +37,24 @@ from noxa.extraction.structure.line import BREAK
 MEDIA_TYPE = "application/vnd.openxmlformats-officedocument.wordprocessingml.document"
 
 # Things whose text lies in other parts, in other formats.
-_UNREAD = {f"{W}altChunk": "embedded documents", "{*}relIds": "SmartArt", "{*}chart": "charts"}
+_UNREAD = {"altChunk": "embedded documents", "relIds": "SmartArt", "chart": "charts"}
 
 
 def read_docx(source: Source) -> Document:
     assert isinstance(source.body, bytes)
     package = Package(source.body)
-    root = package.xml(package.main_part)
-    file = _File(package, UrlResolver(source.url))
-    body = child(root, "body")
-    blocks = [] if body is None else file.story(package.main_part).blocks(body)
+    main = package.main_part
+    # No element takes fewer than four bytes.
+    if package.size_of(main) > 4 * MAX_STREAMED_ELEMENTS:
+        check_count(package.open(main).count_elements(), MAX_STREAMED_ELEMENTS, "elements")
+    tree = GrowingTree(package.open(main), [f"{W}body", *(f"{{*}}{name}" for name in _UNREAD)])
+    file = _File(package, UrlResolver(source.url, len(source.body)))
+    body = tree.find("body")
+    blocks = [] if body is None else file.story(main).body(body, tree)
     blocks += file.notes()
     metadata = package.metadata()
     metadata.title = metadata.title or first_heading(blocks)
-    unread = [name for tag, name in _UNREAD.items() if next(root.iter(tag), None) is not None]
+    unread = [what for name, what in _UNREAD.items() if tree.find(name) is not None]
     warning = f"The text of its {' and '.join(unread)} is not read." if unread else None
     return Document(blocks, metadata, MEDIA_TYPE, warning)
 
@@ -56,6 +64,7 @@ class _File:
 
     def __init__(self, package: Package, resolver: UrlResolver) -> None:
         self._package, self._resolver = package, resolver
+        self.budget = resolver.budget
         main = package.main_part
         self.styles = Styles(package.related_xml(main, "styles"))
         self.numbering = Numbering(package.related_xml(main, "numbering"))
@@ -96,7 +105,17 @@ class _Story:
     def __init__(self, file: _File, runs: RunReader) -> None:
         self._file, self._runs = file, runs
 
-    def blocks(self, container: Element) -> list[Block]:
+    def body(self, body: Element, tree: GrowingTree) -> list[Block]:
+        """Holds one paragraph or row at a time, since a tree takes ten times its markup."""
+
+        def rows_of(table: Element) -> Iterable[Element]:
+            return tree.children(table) if table.getparent() is body else table
+
+        return self.blocks(tree.children(body, unfinished_tag=f"{W}tbl"), rows_of)
+
+    def blocks(
+        self, container: Iterable[Element], rows_of: Callable[[Element], Iterable[Element]] = iter
+    ) -> list[Block]:
         builder = ListBuilder()
         spans: list[Span] = []
         for element in contents(container):
@@ -110,7 +129,7 @@ class _Story:
                     spans = []
                 self._add_text_boxes(builder)
             elif element.tag == f"{W}tbl":
-                for block in read_table(element, self.blocks):
+                for block in read_table(rows_of(element), self.blocks, self._file.budget):
                     builder.add(block)
         if line := styled_line(spans):
             builder.add(Paragraph(line))

@@ -13,6 +13,7 @@ from noxa.extraction.documents.spans import Look, Span
 from noxa.extraction.documents.word.equations import equation_tex
 from noxa.extraction.documents.word.markup import M, W, child, contents, is_on, value
 from noxa.extraction.documents.word.styles import Styles, read_traits, shifted_traits
+from noxa.extraction.documents.word.symbols import symbol_character
 from noxa.extraction.html.parsing import Element
 from noxa.extraction.html.urls import UrlResolver, is_safe
 from noxa.extraction.nodes import FootnoteReference, Inline, InlineMath, Picture
@@ -173,9 +174,7 @@ class RunReader:
 def _symbol(element: Element) -> str:
     code, font = int(element.get(f"{W}char", "20"), 16), element.get(f"{W}font", "")
     if font == "Symbol":
-        from pypdf._codecs import charset_encoding
-
-        return charset_encoding["/Symbol"][code & 0xFF]
+        return symbol_character(code & 0xFF)
     if font.startswith(("Wingdings", "Webdings")):
         return _WINGDINGS.get(code & 0xFF, "•")
     return chr(code)

@@ -28,8 +28,8 @@ class Sheet(NamedTuple):
     middle: float
 
 
-def drop_furniture(sheets: list[Sheet], body_size: float) -> None:
-    """Furniture stands apart in a margin, and comes again in the same place on other pages."""
+def drop_boilerplate(sheets: list[Sheet], body_size: float) -> None:
+    """Boilerplate stands apart in a margin, and comes again in the same place on other pages."""
     edges = [(page, row) for page, s in enumerate(sheets) for row in _edge_rows(s)]
     sightings: dict[tuple[str, int], list[tuple[int, Phrase]]] = defaultdict(list)
     for page, row in edges:

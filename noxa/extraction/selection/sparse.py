@@ -3,11 +3,12 @@
 from __future__ import annotations
 
 import re
-from typing import Any
+from typing import Any, NamedTuple
 
 from noxa.core.patterns import lazy_pattern
 from noxa.core.source import Unextractable
 from noxa.core.text import one_line
+from noxa.core.word_count import count_words
 from noxa.extraction.html.parsing import Element, text_of
 from noxa.extraction.html.region import Selection
 from noxa.extraction.html.tags import BLOCK_TAGS, asks_for_scripts, is_hidden
@@ -19,9 +20,8 @@ from noxa.extraction.html.visible import (
     shows_text,
     visible_words,
 )
-from noxa.extraction.nodes import Block
 from noxa.extraction.render.text import plain_text
-from noxa.extraction.render.word_count import count_words
+from noxa.extraction.selection.choice import Choice, Method
 from noxa.extraction.structure.reader import read_blocks
 
 # A page with fewer words than this may keep its content in scripts.
@@ -44,24 +44,32 @@ _APP_IDS = frozenset("app root __next __nuxt ___gatsby svelte react-root app-roo
 _APP_TAGS = frozenset({"app-root", "ng-view", "ion-app"})
 
 
-def read_small_page(body: Element, resolver: UrlResolver) -> list[Block]:
+class Completion(NamedTuple):
+    # False if the page has turned out an ordinary one, for the model to choose from.
+    is_small: bool
+    # What was added to the page from its scripts' data.
+    islands: Element | None = None
+
+
+def choose_from_small_page(body: Element) -> Choice:
     """The content of a page too small for statistics, going by what its tags declare."""
     mains = main_elements(body)
     roots = outermost(body, {*mains, *filter(shows_text, body.iter("h1"))}) if mains else [body]
-    return read_blocks(Selection(roots, set(filter(is_menu, body.iter(*BLOCK_TAGS)))), resolver)
+    return Choice(Selection(roots, set(filter(is_menu, body.iter(*BLOCK_TAGS)))), Method.SMALL_PAGE)
 
 
-def complete_sparse_page(body: Element, resolver: UrlResolver, structured_data: list[Any]) -> bool:
+def complete_sparse_page(
+    body: Element, resolver: UrlResolver, structured_data: list[Any]
+) -> Completion:
     """Bring out what the page keeps for its scripts to show.
 
-    Returns whether the result is an ordinary page, from which the content is still to be chosen.
     Raises Unextractable for a shell that only running its scripts would fill.
     """
     if _reveal_hidden_page(body):
-        return True
-    if _fill_from_scripts(body, resolver, structured_data):
-        return False
-    return visible_words(body, SPARSE_WORDS) == SPARSE_WORDS
+        return Completion(is_small=False)
+    if (islands := _fill_from_scripts(body, resolver, structured_data)) is not None:
+        return Completion(is_small=True, islands=islands)
+    return Completion(is_small=visible_words(body, SPARSE_WORDS) < SPARSE_WORDS)
 
 
 def _reveal_hidden_page(body: Element) -> bool:
@@ -80,12 +88,14 @@ def _could_be_page(element: Element) -> bool:
     return has_landmark and visible_words(element, SPARSE_WORDS) == SPARSE_WORDS
 
 
-def _fill_from_scripts(body: Element, resolver: UrlResolver, structured_data: list[Any]) -> bool:
-    """Add to the page what its scripts hold, if that is more than it shows, and say if so."""
+def _fill_from_scripts(
+    body: Element, resolver: UrlResolver, structured_data: list[Any]
+) -> Element | None:
+    """Add to the page what its scripts hold, if that is more than it shows, and return it."""
     from noxa.extraction.islands import read_islands
 
     root = body.getroottree().getroot()
-    shown = read_small_page(body, resolver)
+    shown = read_blocks(choose_from_small_page(body).selection, resolver)
     text = plain_text(shown)
     is_shell = _is_shell(root, text, is_blank=not shown and not visible_words(body, 1))
     islands = read_islands(root, structured_data)
@@ -93,9 +103,9 @@ def _fill_from_scripts(body: Element, resolver: UrlResolver, structured_data: li
     if islands is None or count_words(held) <= (0 if is_shell else count_words(text)):
         if is_shell:
             raise Unextractable("needs_js", _NEEDS_JS)
-        return False
+        return None
     _merge(body, islands, held)
-    return True
+    return islands
 
 
 def _merge(body: Element, islands: Element, held: str) -> None:

@@ -38,7 +38,7 @@ class _Context(NamedTuple):
     weight: float = 1
 
 
-class Survey:
+class StyleCounts:
     def __init__(self, page: Iterable[Styled], logo: Element | None) -> None:
         self._logo = logo
         # For each colour, how many elements show it, by the kind of place.

@@ -5,9 +5,10 @@ from __future__ import annotations
 import re
 
 from noxa.core.patterns import lazy_pattern
+from noxa.core.scripts import IDEOGRAPHS, UNSPACED_LETTERS
 
-_IDEOGRAPHS = lazy_pattern(r"[\u3040-\u30ff\u3400-\u9fff\uf900-\ufaff\U00020000-\U0003134f]+")
-_UNSPACED_LETTERS = lazy_pattern(r"[\u0e00-\u0eff\u1000-\u109f\u1780-\u17ff]+")
+_IDEOGRAPHS = lazy_pattern(f"[{IDEOGRAPHS}]+")
+_UNSPACED_LETTERS = lazy_pattern(f"[{UNSPACED_LETTERS}]+")
 _UNSPACED_PUNCTUATION = lazy_pattern(r"[\u3001-\u303f\uff01-\uff0f\uff1a-\uff1f]")
 _LETTERS_PER_UNSPACED_WORD = 5
 # In UTF-8 those scripts start with one of these bytes, which are far quicker to look for.

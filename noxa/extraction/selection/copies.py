@@ -14,21 +14,21 @@ _MAX_COPIES = 3
 _REPEATING_TYPES = ("documentation", "forum")
 
 
-def drop_twins(draft: Draft) -> None:
+def drop_copies(draft: Draft) -> None:
     """Drop a container whose kept blocks all came before, in the same order."""
     if draft.repeated[-1] < _MIN_LENGTH or draft.page_type in _REPEATING_TYPES:
         return
     kept_sizes = draft.kept_sizes()
-    is_twin = kept_sizes >= max(_MIN_LENGTH, _MIN_SHARE * kept_sizes[-1])
-    is_twin &= draft.repeated == draft.sizes
+    is_copy = kept_sizes >= max(_MIN_LENGTH, _MIN_SHARE * kept_sizes[-1])
+    is_copy &= draft.repeated == draft.sizes
     # Two plans or products may well have the same list of features.
-    is_twin &= ~draft.has(mark.TEXT | mark.ITEM)
+    is_copy &= ~draft.has(mark.TEXT | mark.ITEM)
     decided_from = draft.tree.size
-    for row in is_twin.nonzero()[0][::-1].tolist():
+    for row in is_copy.nonzero()[0][::-1].tolist():
         if row < decided_from:
             decided_from = draft.outline.firsts[row]
             if _repeats_kept_text(draft, row):
-                draft.drop(row, Reason.TWIN)
+                draft.drop(row, Reason.COPY)
 
 
 def _repeats_kept_text(draft: Draft, row: int) -> bool:
@@ -38,5 +38,5 @@ def _repeats_kept_text(draft: Draft, row: int) -> bool:
     if end - start < _MIN_BLOCKS or draft.marks[blocks[start - 1]] & mark.HEADING:
         return False
     lines = [f"\0{' '.join(draft.text_of(block).split())}\0" for block in blocks.tolist()]
-    twin = "".join(lines[start:end])
-    return twin in "".join(lines[:start]) and "".join(lines).count(twin) <= _MAX_COPIES
+    copy = "".join(lines[start:end])
+    return copy in "".join(lines[:start]) and "".join(lines).count(copy) <= _MAX_COPIES
