@@ -156,10 +156,8 @@ def _aggregate(batch: SimpleNamespace, state: Tensor, messages: Tensor) -> tuple
     highest = container_scores.new_zeros(len(batch.root)).scatter_reduce(
         0, pages, container_scores.detach()[:, 0], "amax", include_self=False
     )
-    container_scores = container_scores - highest[pages, None]
-    best = container_scores - _add_up(
-        container_scores.exp(), pages, len(batch.root)
-    ).log().index_select(0, pages)
+    shifted = container_scores - highest[pages, None]
+    best = shifted - _add_up(shifted.exp(), pages, len(batch.root)).log().index_select(0, pages)
     running = functional.pad((up * batch.message_weights).cumsum(0), (0, 0, 1, 0))
     running = running.index_select(0, batch.bounds.flatten()).view(len(state), 4, -1)
     before, below, after = (running.diff(dim=1) * batch.scales).unbind(1)

@@ -12,7 +12,8 @@ from noxa.core.page import Outcome
 from noxa.core.source import Unextractable
 from noxa.core.text import one_line
 
-_PROBE_BYTES = 128 * limits.MEGABYTE
+_LIBRARY_BYTES = 128 * limits.MEGABYTE
+_SMALL_BYTES = limits.MEGABYTE // 4
 
 
 def check_count(count: int, limit: int, what: str) -> None:
@@ -65,15 +66,22 @@ def _is_out_of_memory(error: BaseException | None) -> bool:
         if isinstance(error, etree.XMLSyntaxError):
             return error.code == etree.ErrorTypes.ERR_NO_MEMORY
         # These do not say why they failed, be it to load a library or to build a result.
-        if isinstance(error, ImportError | SystemError | etree.LxmlError) and not _has_room():
+        is_unexplained = isinstance(error, ImportError | SystemError | etree.LxmlError)
+        if is_unexplained and not _has_room(_LIBRARY_BYTES):
             return True
         error = error.__cause__
     return False
 
 
-def _has_room() -> bool:
+def require_memory(size: int) -> None:
+    """For a call into a library that would end the process if it could not get its memory."""
+    if size > _SMALL_BYTES and not _has_room(size):
+        raise MemoryError
+
+
+def _has_room(size: int) -> bool:
     try:
-        mmap.mmap(-1, _PROBE_BYTES, mmap.MAP_PRIVATE).close()
+        mmap.mmap(-1, size, mmap.MAP_PRIVATE).close()
     except (OSError, MemoryError):
         return False
     return True

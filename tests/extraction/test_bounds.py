@@ -58,7 +58,7 @@ def status(name):
 def run(body):
     return extract(Source(body, "{URL}"), ContentOptions(), with_links=True).page
 
-import noxa.extraction.documents.sheets.read
+import noxa.extraction.documents.markdown, noxa.extraction.documents.sheets.read
 run(b"<!doctype html>" + b"<p>Some words of a page that is long enough to be scored.</p>" * 300)
 body = open(sys.argv[1], "rb").read()
 """
@@ -179,6 +179,7 @@ def test_too_many_lines(name):
         lambda: html("".join(f"<p>The level on day {n}.</p>" for n in range(20_000))),
         lambda: html(table("<td>{n}</td>", 20_000)),
         lambda: b"a,b\n" + b"".join(b"%d,x\n" % n for n in range(100_000)),
+        lambda: b"# Levels\n\n" + b"- *High* water\n" * 10_000,
         lambda: docx(f"<w:p>{'<w:r><w:t>word </w:t></w:r>' * 50_000}</w:p>"),
         lambda: xlsx(f"<row>{'<c><v>12</v></c>' * 9}</row>" * 8000),
     ],

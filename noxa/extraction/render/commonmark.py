@@ -8,11 +8,14 @@ from itertools import pairwise
 
 import pyromark
 
-from noxa.core.limits import MAX_LINES, MEGABYTE
+from noxa.core.limits import MAX_LINES
 from noxa.core.patterns import lazy_pattern
-from noxa.extraction.bounds import check_count
+from noxa.extraction.bounds import check_count, require_memory
 
 _OPTIONS = pyromark.Options.ENABLE_TABLES | pyromark.Options.ENABLE_STRIKETHROUGH
+# A little over what pyromark takes, which aborts if it cannot have it.
+_BYTES_PER_CHARACTER = 8
+_BYTES_PER_TAG_OR_LINE = 500
 _CODE_CHANGING_EXTENSIONS = {
     "|": pyromark.Options.ENABLE_TABLES,
     "[^": pyromark.Options.ENABLE_FOOTNOTES,
@@ -38,8 +41,9 @@ _AS_MARKDOWN_IT_READS: list[tuple[re.Pattern[str], Callable[[re.Match[str]], str
 _DIVIDER = "<!--\x01-->\n"
 
 
-def to_html(text: str) -> str:
-    return pyromark.html(text, options=_OPTIONS)
+def to_html(text: str, options: pyromark.Options = _OPTIONS) -> str:
+    require_memory(_BYTES_PER_CHARACTER * len(text) + _BYTES_PER_TAG_OR_LINE * text.count("\n"))
+    return pyromark.html(text, options=options)
 
 
 def in_each_dialect(text: str) -> Iterator[str]:
@@ -52,7 +56,7 @@ def in_each_dialect(text: str) -> Iterator[str]:
     for pattern, rewrite in _AS_MARKDOWN_IT_READS:
         lenient = pattern.sub(rewrite, lenient)
     for version in {text, lenient}:
-        yield from (pyromark.html(version, options=options) for options in dialects)
+        yield from (to_html(version, options) for options in dialects)
 
 
 def _as_plain_table(first_cell: str, other_cells: str, margin: str, delimiters: str) -> str:
@@ -65,9 +69,10 @@ def top_level_blocks(text: str) -> list[tuple[str, str]]:
 
     The sources add up to the text.
     """
-    if len(text) > MEGABYTE:
-        # Python gets an object for each tag and each line of the file at once.
-        check_count(to_html(text).count("<") + text.count("\n"), MAX_LINES, "tags and lines")
+    # Python gets an object for each tag and each line of the file at once.
+    events = to_html(text).count("<") + text.count("\n")
+    check_count(events, MAX_LINES, "tags and lines")
+    require_memory(_BYTES_PER_TAG_OR_LINE * events + _BYTES_PER_CHARACTER * len(text))
     encoded = text.encode()
     starts = [encoded.rfind(b"\n", 0, offset) + 1 for offset in _block_offsets(text)]
     sources = [encoded[start:end].decode() for start, end in pairwise([0, *starts[1:], None])]

@@ -15,6 +15,8 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from noxa.core.limits import MEGABYTE
+from noxa.extraction.bounds import require_memory
 from noxa.extraction.selection.features import Features
 from noxa.extraction.selection.marks import HEADING, MARK_COUNT
 from noxa.extraction.selection.tree import Tree, running_sum
@@ -33,6 +35,8 @@ _QUARTER = np.float32(0.25)
 _VOCABULARY_BITS = 17
 # OpenBLAS shares a larger product among threads, which then spin on the cores of other workers.
 _MAX_PRODUCT = 500_000
+# OpenBLAS takes a buffer for its first product, and exits if it cannot.
+_BLAS_BYTES = 48 * MEGABYTE
 
 
 class Vocabulary:
@@ -210,4 +214,5 @@ def _aggregate(tree: Tree, neighbours: Neighbours, state: Floats, messages: Floa
 
 @cache
 def shipped_model() -> Model:
+    require_memory(_BLAS_BYTES)
     return Model.load(WEIGHTS_PATH)
