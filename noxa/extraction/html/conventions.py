@@ -8,7 +8,7 @@ from noxa.core.patterns import lazy_pattern
 
 # Not in "catalogo", "logout", "logon" or "Logopädie".
 LOGO_NAME = lazy_pattern(
-    r"(?<!cata)(?<!ana)(?<!dia)logo(?!ut|n\b|p[aäeé]+d|th[eé]rap)|wordmark", re.I
+    r"logo(?<!catalogo)(?<!analogo)(?<!dialogo)(?!ut|n\b|p[aäeé]+d|th[eé]rap)|wordmark", re.I
 )
 
 _MARKER = lazy_pattern(

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Iterator
 
 from noxa.core.patterns import lazy_pattern
 from noxa.core.urls import WEB_SCHEMES
@@ -17,18 +16,20 @@ _REFRESH = lazy_pattern(r"""\s*(\d+)[\d.]*\s*[;,\s]\s*(?:url\s*=\s*)?(["']?)(.+)
 
 def document_links(root: Element, resolver: UrlResolver) -> list[str]:
     """The distinct http(s) links in document order, without their fragments."""
-    urls = dict.fromkeys(map(resolver.resolve, dict.fromkeys(_hrefs(root))))
+    urls = dict.fromkeys(map(resolver.resolve, _hrefs(root)))
     return [url for url in urls if url and url.startswith(WEB_SCHEMES)]
 
 
-def _hrefs(root: Element) -> Iterator[str]:
+def _hrefs(root: Element) -> dict[str, None]:
+    hrefs: dict[str, None] = {}
     for element in root.iter("a", "area", "frame", "script"):
         if (href := element.get(b"href")) is not None and element.tag != "script":
-            yield href.partition("#")[0]
-        elif element.tag == "frame" and (source := element.get("src")) is not None:
-            yield source.partition("#")[0]
-        elif element.tag == "script" and is_row_batch(element):
-            yield from _hrefs(parse_batch(element))
+            hrefs[href.partition("#")[0]] = None
+        elif (tag := element.tag) == "frame" and (source := element.get("src")) is not None:
+            hrefs[source.partition("#")[0]] = None
+        elif tag == "script" and is_row_batch(element):
+            hrefs |= _hrefs(parse_batch(element))
+    return hrefs
 
 
 def refresh_target(root: Element, resolver: UrlResolver) -> str | None:

@@ -32,7 +32,8 @@ _PLAIN = re.compile(
 )
 _PLAIN_FRAGMENT = lazy_pattern(r"#[a-zA-Z0-9_.~-]*")
 _FROM_ROOT = ("/", *WEB_SCHEMES)
-_MAX_REMEMBERED_LENGTH = 300
+# A longer link is not remembered, and counts as repeated text.
+_MAX_USUAL_LENGTH = 300
 _MAX_REMEMBERED_LINKS = 4096
 
 
@@ -60,19 +61,18 @@ class UrlResolver:
 
     def resolve(self, href: str) -> str | None:
         """The absolute URL, or None if it is malformed. With no base, relative links stay so."""
-        url = self._site_links.get(href) or self._resolved(href)
-        self.budget.spend(len(url or href))
-        return url
-
-    def _resolved(self, href: str) -> str | None:
+        if url := self._site_links.get(href):
+            return url
         if self._root and href.startswith(_FROM_ROOT):
             return self._remembered(href, self._joined(href))
         if self._root and (href[:1].isalnum() or href[:1] == ".") and ":" not in href:
             key = self._folder + href
             return self._site_links.get(key) or self._remembered(key, self._joined(href))
-        if self._root and _PLAIN_FRAGMENT.fullmatch(href):
-            return self._page + href
-        return self._joined(href)
+        is_fragment = self._root and _PLAIN_FRAGMENT.fullmatch(href)
+        url = self._page + href if is_fragment else self._joined(href)
+        if url and len(url) > _MAX_USUAL_LENGTH:
+            self.budget.spend(len(url))
+        return url
 
     @cached_property
     def _page(self) -> str:
@@ -85,7 +85,9 @@ class UrlResolver:
         return href if plain[1] else (self._root if plain[2] else self._folder) + href
 
     def _remembered(self, key: str, url: str | None) -> str | None:
-        if url and max(len(key), len(url)) <= _MAX_REMEMBERED_LENGTH:
+        if url and len(url) > _MAX_USUAL_LENGTH:
+            self.budget.spend(len(url))
+        elif url and len(key) <= _MAX_USUAL_LENGTH:
             if len(self._site_links) >= _MAX_REMEMBERED_LINKS:
                 self._site_links.clear()
             self._site_links[key] = url

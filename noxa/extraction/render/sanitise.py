@@ -13,9 +13,11 @@ from noxa.core.patterns import lazy_pattern
 _SCHEME = r"(?=[jvdf&\\])(?:[a-z\t\\]|&\#?\w+;)++:?(?:image/\w+)?"
 # The "<" of anything but a web or mail address, or the "](" or "]:" before an address.
 _SUSPECT = lazy_pattern(
-    rf"""<(?=[a-z/!?])(?!(?:https?|ftp|mailto):[^\s<>`|]*>|[\w.+-]+@[\w.-]+>)
-      | \][(:](?=[\s>]*+<?\s*+(?P<address>{_SCHEME}))""",
-    re.VERBOSE | re.I,
+    rf"""[<\]](?i:
+        (?<=<)(?=[a-z/!?])(?!(?:https?|ftp|mailto):[^\s<>`|]*>|[\w.+-]+@[\w.-]+>)
+      | (?<=\])[(:](?=[\s>]*+<?\s*+(?P<address>{_SCHEME}))
+    )""",
+    re.VERBOSE,
 )
 _SCRIPT_SCHEME = lazy_pattern(
     r"(?:javascript|vbscript|file):|data:(?!image/(?:avif|gif|jpe?g|png|webp)\b)", re.I

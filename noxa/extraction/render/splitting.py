@@ -49,7 +49,11 @@ _DELIMITER_ROW = re.compile(r"(?=.*\|)[|: ]*-[-|: ]*")
 
 def split_safely(blocks: list[Block], size: int, budget: RepeatBudget) -> Iterator[str]:
     """Like `split_blocks`. A cut can part code from what made it code, so each piece is checked."""
-    for piece in split_blocks(blocks, size, budget):
+    pieces = split_blocks(blocks, size, budget)
+    if len(pieces) == 1 and Verbatim not in map(type, blocks):
+        yield pieces[0]
+        return
+    for piece in pieces:
         if len(safe := sanitise_markdown(piece, keeps_plain_tags=True)) <= size:
             yield safe
         else:
