@@ -23,7 +23,14 @@ _RETRY_SECONDS = 60
 # A run that starts later than this sees the site's current rules.
 _SHARE_SECONDS = 300
 _MAX_SHARED_FILES = 1000
-_ANY_DISALLOW = re.compile(r"^\s*dis+al+\w*\s*:?[ \t]*[^\s#]", re.I | re.M)
+# Both take the misspellings that Protego takes.
+_ANY_DISALLOW = re.compile(r"^[^\S\n]*+di\w++[^\S\n]*+:?+[^\S\n]*+[^\s#]", re.I | re.M)
+_AGENT_LINE = re.compile(
+    r"^[^\S\n]*+user[^\S\n]*+-?agent(?![^\s:])[^\S\n]*:?[^\S\n]*(\*(?![^\s#])|[\w-]*).*",
+    re.I | re.M,
+)
+# A project's agent may be a whole header: "Mozilla/5.0 (compatible; shopbot/1.0)".
+_PRODUCT_TOKEN = re.compile(r"(?:^|compatible; *|[ (;](?=[\w-]+/\d))([\w-]+)")
 
 
 class Rules:
@@ -31,10 +38,7 @@ class Rules:
 
     def __init__(self, file: RobotsFile, agent: str) -> None:
         self.file = file
-        # Protego would also obey a group for any part of the name, such as "no".
-        is_addressed = re.search(rf":\s*{re.escape(agent)}\b", file.text, re.I)
-        self._agent = agent if is_addressed or agent != AGENT else "*"
-        self._parsed = Protego.parse(file.text)
+        self._parsed = Protego.parse(_rename_groups(file.text, agent))
         self._forbids_something = bool(_ANY_DISALLOW.search(file.text))
 
     @property
@@ -43,10 +47,20 @@ class Rules:
 
     @property
     def crawl_delay(self) -> float:
-        return self._parsed.crawl_delay(self._agent) or 0
+        return self._parsed.crawl_delay(AGENT) or 0
 
     def allows(self, url: str) -> bool:
-        return not self._forbids_something or self._parsed.can_fetch(url, self._agent)
+        return not self._forbids_something or self._parsed.can_fetch(url, AGENT)
+
+
+def _rename_groups(text: str, agent: str) -> str:
+    """Each group with the agent's product token is named AGENT, so that Protego merges them.
+
+    By itself, it would miss "noxa/0.2" and obey "no".
+    """
+    tokens = set(_PRODUCT_TOKEN.findall(agent.strip().lower())) - {"mozilla"}
+    names = dict.fromkeys(tokens, AGENT) | {"*": "*"}
+    return _AGENT_LINE.sub(lambda line: f"User-agent: {names.get(line[1].lower(), 'other')}", text)
 
 
 class RobotsCache:
