@@ -7,6 +7,7 @@ It reads the same `meta` keys as scrapy-impersonate's: `impersonate`, `impersona
 from __future__ import annotations
 
 import time
+import warnings
 from functools import lru_cache
 from typing import Any, cast
 
@@ -14,6 +15,7 @@ from curl_cffi import Curl, CurlECode, CurlError, CurlHttpVersion, CurlInfo, Cur
 from curl_cffi.curl import DEFAULT_CACERT
 from curl_cffi.requests import Headers as CurlHeaders
 from curl_cffi.requests.utils import set_curl_options
+from curl_cffi.utils import CurlCffiWarning
 from scrapy import Request
 from scrapy.core.downloader.handlers.base import BaseDownloadHandler
 from scrapy.crawler import Crawler
@@ -45,6 +47,8 @@ class CurlDownloadHandler(BaseDownloadHandler):
         self._max_size = settings.getint("DOWNLOAD_MAXSIZE")
         self._verify = settings.getbool("DOWNLOAD_VERIFY_CERTIFICATES") and DEFAULT_CACERT
         self._services = Services.acquire()
+        # curl_cffi takes every https:// proxy for a typing error. A real one gets its own error.
+        warnings.filterwarnings("ignore", "Make sure you are using https over", CurlCffiWarning)
 
     async def download_request(self, request: Request) -> Response:
         try:
@@ -149,6 +153,8 @@ class CurlDownloadHandler(BaseDownloadHandler):
             cookies_list=[None, None],
             proxies_list=[None, None],
             verify_list=[self._verify, arguments.pop("verify", None)],
+            # Even with --insecure: the proxy is sent its password and all the traffic.
+            proxy_verify_list=[DEFAULT_CACERT, arguments.pop("proxy_verify", None)],
             allow_redirects=False,
             trust_env=False,
             quote=False,
@@ -167,13 +173,13 @@ class CurlDownloadHandler(BaseDownloadHandler):
                 return _NotCompressed()
         if failure is None:
             timeout, max_size = self._limits(request)
-            tunnel_status = cast(int, curl.getinfo(CurlInfo.HTTP_CONNECTCODE))
             failure = translate(
                 error,
+                curl,
                 host=host_of(request.url),
+                proxy=request.meta.get("proxy"),
                 timeout=timeout,
                 max_size=max_size,
-                tunnel_status=tunnel_status if request.meta.get("proxy") else None,
             )
         if isinstance(failure, FetchError):
             failure.http_status = cast(int, curl.getinfo(CurlInfo.RESPONSE_CODE)) or None
