@@ -6,10 +6,10 @@ uv run python -m benchmarks.formats
 from collections import Counter
 from statistics import median
 
+from noxa.core.decoding import decode
 from noxa.core.options import ContentOptions
 from noxa.core.source import Source
 from noxa.extraction.extract import extract
-from noxa.extraction.html.parsing import decode
 from training.corpora import Sample, multilingual, wcxb
 
 

@@ -12,7 +12,8 @@ import subprocess
 from dataclasses import dataclass
 
 from benchmarks.peers import CACHE, CORPORA, ROOT, peer_python
-from noxa.extraction.html.parsing import decode, parse_html
+from noxa.core.decoding import decode
+from noxa.extraction.html.parsing import parse_html
 from noxa.extraction.html.urls import UrlResolver
 from noxa.extraction.metadata.read import read_metadata
 from training.corpora import Sample, multilingual, wcxb, words

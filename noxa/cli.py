@@ -76,6 +76,8 @@ def _run(arguments: list[str], process: "CrawlerProcess") -> int:
         return _EXIT_USAGE
     except NoxaError as error:
         say(f"noxa: {error}")
+    except MemoryError:
+        say("noxa: The process ran out of memory.")
     except Exception as error:
         if debugging():
             raise

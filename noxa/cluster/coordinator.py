@@ -146,6 +146,6 @@ def _starts_by_host(named_urls: list[str]) -> dict[str, list[str]]:
 
 
 def _cookies_for(url: str, cookies: list[dict[str, Any]]) -> list[dict[str, Any]]:
-    """Those that may go there. The jar has the last word; it calls `name` `name.local`."""
+    """Those that may go there. The jar has the last word."""
     name = urlsplit(url).hostname or ""
-    return [c for c in cookies if name.endswith(c["domain"].lstrip(".").removesuffix(".local"))]
+    return [c for c in cookies if f".{name}".endswith(f".{c['domain']}")]

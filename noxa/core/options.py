@@ -197,7 +197,7 @@ class Options(_PageOptions, frozen=True, kw_only=True):
     max_size: Annotated[
         Positive, _network("The largest body, such as 10MB.", "SIZE", commands=get_args(Command))
     ] = limits.MAX_BODY_BYTES
-    insecure: Annotated[bool, _network("Accept any TLS certificate.")] = False
+    insecure: Annotated[bool, _network("Accept any site's TLS certificate.")] = False
     allow_private: Annotated[bool, _network("Fetch named private addresses.", flags="")] = True
 
     @property

@@ -11,6 +11,8 @@ from urllib.parse import quote
 
 from scrapy.http import Headers
 
+from noxa.core import media
+
 
 def parse_headers(lines: list[bytes]) -> Headers:
     """Names are put in title case, so that ours are found without a search."""
@@ -44,8 +46,7 @@ def escape_bytes(value: bytes) -> str:
 
 
 def media_type(headers: Headers) -> str | None:
-    value = (header(headers, b"Content-Type") or "").partition(";")[0].strip().lower()
-    return value if value and value.isprintable() else None
+    return media.media_type(header(headers, b"Content-Type"))
 
 
 def retry_after(headers: Headers) -> float | None:

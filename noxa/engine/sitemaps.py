@@ -13,6 +13,7 @@ from ada_url import join_url
 
 from noxa.core import limits
 from noxa.core.page import MapEntry
+from noxa.core.sites import bare_host
 from noxa.core.source import SitemapFile
 from noxa.core.urls import duplicate_key, host_of, request_url
 from noxa.core.visits import TRANSIENT_STATUSES
@@ -142,4 +143,4 @@ class SitemapReader:
 
 def _site_of(url: str) -> str:
     """Sitemaps often keep an old scheme, or differ from the site by its `www.`."""
-    return host_of(url).removeprefix("www.")
+    return bare_host(host_of(url))

@@ -102,7 +102,7 @@ class _Invocation:
         return self._report(_result(call))
 
     def explain(self) -> int:
-        from noxa.extraction.html.survey import explain_page
+        from noxa.extraction.explain import explain_page
 
         self._output.check_is_report("explain")
         local = LocalInput.take_from(self._flags, self._targets)

@@ -9,7 +9,7 @@ from noxa.core.text import without_controls
 
 if TYPE_CHECKING:
     from noxa.extraction.diff.compare import Diff
-    from noxa.extraction.selection.explain import Verdict
+    from noxa.extraction.explain import Verdict
 
 _BOLD, _DIM, _RED, _GREEN, _CYAN = "1", "2", "31", "32", "36"
 _DIFF_STYLES = {"+": _GREEN, "-": _RED, "@": _CYAN}

@@ -30,7 +30,7 @@ class FindLinks(Struct, tag=True):
     source: Source
 
     def run(self) -> Extraction:
-        from noxa.extraction.html.survey import survey
+        from noxa.extraction.survey import survey
 
         return survey(self.source)
 

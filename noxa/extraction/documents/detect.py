@@ -11,6 +11,7 @@ from noxa.core.media import FileType, file_type, media_type
 from noxa.core.patterns import lazy_pattern
 from noxa.core.source import Source, Unextractable
 from noxa.extraction.documents.decoding import decode_text
+from noxa.extraction.documents.document import unsupported
 
 Kind = Literal["html", "pdf", "docx", "xlsx", "csv", "tsv", "markdown", "text", "json"]
 
@@ -86,11 +87,6 @@ def detect_kind(source: Source) -> Kind:
     if len(_BINARY.findall(head)) > max(1, _MAX_BINARY_SHARE * len(head)):
         raise unsupported("binary data")
     return _text_kind(source, head, start)
-
-
-def unsupported(what: str, remedy: str = "") -> Unextractable:
-    readable = "noxa reads HTML, PDF, DOCX, XLSX, CSV, TSV, markdown, plain text and JSON"
-    return Unextractable("unsupported", f"The content is {what}; {remedy or readable}.")
 
 
 def _binary_kind(body: bytes) -> Kind | None:

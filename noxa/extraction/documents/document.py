@@ -27,6 +27,11 @@ class Document(Struct):
     warning: str | None = None
 
 
+def unsupported(what: str, remedy: str = "") -> Unextractable:
+    readable = "noxa reads HTML, PDF, DOCX, XLSX, CSV, TSV, markdown, plain text and JSON"
+    return Unextractable("unsupported", f"The content is {what}; {remedy or readable}.")
+
+
 def corrupt(what: str, cause: object) -> Unextractable:
     return Unextractable("failed", f"The {what} is corrupt or cut short ({str(cause)[:200]}).")
 

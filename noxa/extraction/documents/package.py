@@ -11,8 +11,7 @@ from urllib.parse import unquote
 from noxa.core.limits import MAX_UNPACKED_OFFICE_BYTES, MEGABYTE
 from noxa.core.page import Metadata
 from noxa.core.source import Unextractable
-from noxa.extraction.documents.detect import unsupported
-from noxa.extraction.documents.document import corrupt, telling
+from noxa.extraction.documents.document import corrupt, telling, unsupported
 from noxa.extraction.documents.parts import Part
 from noxa.extraction.html.parsing import Element
 
