@@ -13,6 +13,7 @@ from noxa.core import limits
 
 Mode = Literal["auto", "article", "full"]
 Format = Literal["markdown", "llm", "text", "html", "json", "jsonl", "chunks"]
+ScopeKind = Literal["origin", "path", "domain"]
 Command = Literal["extract", "scrape", "crawl", "map", "diff", "brand", "search"]
 Browser = Literal[
     "chrome",
@@ -27,6 +28,8 @@ Browser = Literal[
     "firefox133",
 ]
 Positive = Annotated[int, Meta(ge=1, le=2**62)]
+# What a depth of "all" becomes.
+ANY_DEPTH = 2**31
 
 
 class About(Struct, frozen=True):
@@ -120,15 +123,23 @@ class Options(_PageOptions, frozen=True, kw_only=True):
     """Make these with `inputs.options.check_options`."""
 
     depth: Annotated[
-        int, Meta(ge=0, le=2**31), _crawl("Follow links this far; the start is 0.", "N")
+        int, Meta(ge=0, le=ANY_DEPTH), _crawl("Follow links this far; the start is 0.", "N")
     ] = 2
+    scope: Annotated[
+        ScopeKind,
+        _scope("origin, path (the start URL's folder) or domain (subdomains too).", "SCOPE"),
+    ] = "origin"
     max_pages: Annotated[Positive | None, _scope("Stop after exactly this many pages.", "N")] = None
     sitemap: Annotated[bool, _crawl("Also start from every URL in the site's sitemaps.")] = False
     include_paths: Annotated[
         tuple[str, ...], _scope("Only paths that match a glob, as in '/docs/*'.", "GLOB")
     ] = ()
     exclude_paths: Annotated[tuple[str, ...], _scope("No paths that match a glob.", "GLOB")] = ()
-    ignore_robots: Annotated[bool, _scope("Do not obey robots.txt.")] = False
+    ignore_robots: Annotated[bool, _scope("Do not obey robots.txt, noindex or nofollow.")] = False
+    keep_duplicates: Annotated[bool, _scope("Give every copy of a page, not just one.")] = False
+    follow_traps: Annotated[
+        bool, _scope("Go on with URL patterns that give nothing new, such as calendars.")
+    ] = False
     job: Annotated[
         str | None, _crawl("Keep the crawl here, so that the same command continues it.", "DIR")
     ] = None

@@ -9,6 +9,7 @@ from msgspec import Struct
 
 Outcome = Literal[
     "ok",
+    "duplicate",
     "empty",
     "needs_js",
     "blocked",
@@ -46,6 +47,7 @@ class Metadata(Struct):
     image: str | None = None
     favicon: str | None = None
     word_count: int = 0
+    canonical_url: str | None = None
 
 
 class Link(Struct, gc=False):
@@ -122,10 +124,16 @@ class Page(Record, omit_defaults=True, kw_only=True):
     structured_data: list[Any]
     llm: LlmResult | None = None
     change: Change | None = None
+    # For a `duplicate`, the `metadata.url` of the page that it is a copy of.
+    duplicate_of: str | None = None
 
     @property
     def ok(self) -> bool:
         return self.outcome == "ok"
+
+    @property
+    def is_failure(self) -> bool:
+        return self.outcome not in ("ok", "duplicate")
 
     def failure_line(self) -> str:
         return f"{self.url}: {self.outcome}: {self.error}"

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from typing import TYPE_CHECKING
 
-from msgspec import Struct
+from msgspec import Struct, field
 
 from noxa.core.errors import NoxaError
 from noxa.core.page import Outcome, Page
@@ -26,12 +26,24 @@ class Source(Struct, frozen=True):
     file_name: str | None = None
 
 
+class CrawlHints(Struct):
+    """What a page tells a crawler about itself and its links."""
+
+    noindex: bool = False
+    nofollow: bool = False
+    # Those of its links whose text or markup says that they end a login.
+    logout_links: list[str] = []
+    # The same page in other languages, by `hreflang`.
+    translations: list[str] = []
+
+
 class Extraction(Struct):
     page: Page
     # The distinct http(s) links of the whole document, menus too, without fragments.
     links: list[str] = []
     # Where a <meta http-equiv="refresh"> sends the reader at once.
     refresh: str | None = None
+    hints: CrawlHints = field(default_factory=CrawlHints)
 
 
 class SitemapFile(Struct):

@@ -7,6 +7,7 @@ import sqlite3
 from contextlib import aclosing, closing
 
 from noxa.core.messages import Event, Finished, Mapped, Result
+from noxa.core.options import ANY_DEPTH
 from noxa.core.page import MapEntry
 from noxa.core.urls import duplicate_key, origin_of, shown_url
 from noxa.download.fetcher import checked_url
@@ -21,7 +22,6 @@ from noxa.spiders.base import BaseSpider
 _SITEMAP_NAME = re.compile(r"\.(xml|txt|gz)$")
 _SITEMAP_START = re.compile(rb"<(urlset|sitemapindex)\b|\A\s*https?://\S+\s")
 _LISTED_SCHEMA = "CREATE TABLE listed (key TEXT PRIMARY KEY) WITHOUT ROWID;"
-_ANY_DEPTH = 2**31
 
 
 class MapSpider(BaseSpider):
@@ -84,7 +84,7 @@ class MapSpider(BaseSpider):
 
     async def _follow_links(self, database: sqlite3.Connection) -> Finished:
         frontier = Frontier(
-            database, local_scheduler(self.run_context), self._scope, _ANY_DEPTH, None
+            database, local_scheduler(self.run_context), self._scope, ANY_DEPTH, None
         )
 
         async def list_page(event: Event) -> None:
