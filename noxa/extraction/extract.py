@@ -23,6 +23,7 @@ from noxa.extraction.html.parsing import Element, parse_for_reading, parse_html
 from noxa.extraction.html.region import Selection
 from noxa.extraction.html.urls import UrlResolver
 from noxa.extraction.html.visible import has_prose
+from noxa.extraction.metadata.crawl_hints import read_crawl_hints
 from noxa.extraction.metadata.declared import Declared
 from noxa.extraction.metadata.domain_type import kind_of_page
 from noxa.extraction.metadata.read import choose_metadata
@@ -50,16 +51,27 @@ class Trace(Struct):
 
 
 def extract(
-    source: Source, options: ContentOptions, *, with_links: bool = False, trace: Trace | None = None
+    source: Source,
+    options: ContentOptions,
+    *,
+    with_links: bool = False,
+    with_logout_links: bool = True,
+    trace: Trace | None = None,
 ) -> Extraction:
-    """Content that cannot be extracted gives a Page whose outcome says why, not an exception."""
+    """Content that cannot be extracted gives a Page whose outcome says why, not an exception.
+
+    `with_links` adds what a crawl needs: links and hints. To find the links that log out takes a
+    look at every label, which a crawl with no login can do without.
+    """
     was_collecting = gc.isenabled()
     # A large table is millions of small lists, which the collector would walk again and again.
     gc.disable()
     try:
         kind = detect_kind(source)
         if kind == "html":
-            return _extract_html(source, options, trace, with_links=with_links)
+            return _extract_html(
+                source, options, trace, with_links=with_links, with_logout_links=with_logout_links
+            )
         return _extract_document(source, kind, options, with_links=with_links)
     except Exception as error:
         outcome, reason = refusal_for(error)
@@ -90,19 +102,28 @@ def _extract_document(
 
 
 def _extract_html(
-    source: Source, options: ContentOptions, trace: Trace | None, *, with_links: bool
+    source: Source,
+    options: ContentOptions,
+    trace: Trace | None,
+    *,
+    with_links: bool,
+    with_logout_links: bool,
 ) -> Extraction:
     if options.mode == "article" or has_selectors(options):
         root = parse_html(decode(source.body, source.content_type, source.url))
     else:
         root = parse_for_reading(source.body, source.content_type, source.url)
-    resolver = UrlResolver.for_document(root, source.url, len(source.body))
+    resolver = UrlResolver.for_source(root, source)
     declared = Declared(root, source.url)
     page = _new_page(source.url, "text/html", choose_metadata(declared, resolver))
     page.structured_data = json_without_controls(declared.structured_data)
     page.domain_data = DomainData(kind_of_page(declared))
-    links = document_links(root, resolver) if with_links else []
-    extraction = Extraction(page, links, refresh_target(root, resolver))
+    extraction = Extraction(page, refresh=refresh_target(root, resolver))
+    if with_links:
+        extraction.links = document_links(root, resolver)
+        extraction.hints = read_crawl_hints(
+            declared, resolver, page.metadata, with_logout_links=with_logout_links
+        )
     try:
         _fill_content(page, declared, resolver, options, trace)
     except Unextractable as refusal:

@@ -83,7 +83,7 @@ class _Site:
         if detect_kind(page) != "html":
             raise Unextractable("unsupported", "A brand is read from a web page, not a document.")
         self.root = parse_html(decode(page.body, page.content_type, page.url))
-        self.resolver = UrlResolver.for_document(self.root, page.url, len(page.body))
+        self.resolver = UrlResolver.for_source(self.root, page)
         self.fetched = {resource.url or "": resource for resource in resources}
         self.css = Stylesheets(self.root, self.resolver, self.fetched)
         links = (

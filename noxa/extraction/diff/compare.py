@@ -66,6 +66,8 @@ def _metadata_changes(old: Metadata, new: Metadata) -> Iterator[MetadataChange]:
         before, after = getattr(old, field), getattr(new, field)
         # A file has no address, which is not a move.
         is_unknown = field == "url" and None in (before, after)
+        # The snapshots of earlier releases have no canonical URL, whatever the page said.
+        is_unknown |= field == "canonical_url" and before is None
         if before != after and field != "word_count" and not is_unknown:
             yield MetadataChange(field, before, after)
 

@@ -7,13 +7,16 @@ from functools import cached_property, lru_cache
 from typing import TYPE_CHECKING
 
 from ada_url import join_url, normalize_url
+from w3lib.encoding import html_encoding
 
 from noxa.core.patterns import lazy_pattern
 from noxa.core.text import one_line
-from noxa.core.urls import WEB_SCHEMES
+from noxa.core.urls import WEB_SCHEMES, split_user_info
 from noxa.extraction.bounds import RepeatBudget
+from noxa.extraction.html.query_encoding import with_encoded_query
 
 if TYPE_CHECKING:
+    from noxa.core.source import Source
     from noxa.extraction.html.parsing import Element
 
 
@@ -44,6 +47,7 @@ class UrlResolver:
         self.base = base
         # Each link repeats the base, which the document may have made as long as it likes.
         self.budget = RepeatBudget(source_size)
+        self._source: Source | None = None
         self._folder = self._root = ""
         if (folder := _parsed(base, ".")) and folder.startswith(WEB_SCHEMES):
             self._folder, self._root = folder, folder[: folder.index("/", 8)]
@@ -59,8 +63,17 @@ class UrlResolver:
                 return cls(declared if usable else url, source_size)
         return cls(url, source_size)
 
+    @classmethod
+    def for_source(cls, root: Element, source: Source) -> UrlResolver:
+        """Like `for_document`, and with queries in the encoding of the source."""
+        resolver = cls.for_document(root, source.url, len(source.body))
+        resolver._source = source
+        return resolver
+
     def resolve(self, href: str) -> str | None:
         """The absolute URL, or None if it is malformed. With no base, relative links stay so."""
+        if not href.isascii() and "?" in href:
+            href = with_encoded_query(href, self._encoding)
         if url := self._site_links.get(href):
             return url
         if self._root and href.startswith(_FROM_ROOT):
@@ -73,6 +86,18 @@ class UrlResolver:
         if url and len(url) > _MAX_USUAL_LENGTH:
             self.budget.spend(len(url))
         return url
+
+    def resolve_web(self, href: str) -> str | None:
+        """The absolute URL without any login, or None unless it is an http(s) one."""
+        url = self.resolve(href)
+        return split_user_info(url)[0] if url and url.startswith(WEB_SCHEMES) else None
+
+    @cached_property
+    def _encoding(self) -> str:
+        source = self._source
+        if source is None or isinstance(source.body, str):
+            return "utf-8"
+        return html_encoding(source.content_type, source.body, url=source.url)
 
     @cached_property
     def _page(self) -> str:

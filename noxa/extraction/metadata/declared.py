@@ -6,6 +6,7 @@ from collections.abc import Iterable, Iterator
 from typing import Any
 
 from noxa.core.sites import host_and_path
+from noxa.extraction.html.links import is_inert
 from noxa.extraction.html.parsing import Element, document_title
 from noxa.extraction.metadata.json_ld import Graph, read_json_ld, text_value
 
@@ -25,8 +26,10 @@ class MetaTags:
     def all(self, *names: str) -> list[str]:
         if self._named.keys().isdisjoint(names):
             return []
-        tags = [tag for name in self.present(names) for tag in self._named[name]]
-        return list(filter(None, map(_content, tags)))
+        return list(filter(None, map(_content, self.elements(*names))))
+
+    def elements(self, *names: str) -> list[Element]:
+        return [tag for name in self.present(names) for tag in self._named[name]]
 
     def present(self, names: Iterable[str]) -> Iterator[str]:
         return filter(self._named.__contains__, names)
@@ -56,3 +59,12 @@ class Declared:
         self.graph = Graph(self.structured_data)
         self.title = text_value(document_title(elements["title"]))
         self.host, self.path = host_and_path(url or self.meta.first("og:url"))
+        self.link_relations = [(link.get(b"rel", "").lower(), link) for link in elements["link"]]
+
+    def links(self, relation: str) -> list[Element]:
+        """The `<link>` elements in force that have this among their relations."""
+        return [
+            link
+            for relations, link in self.link_relations
+            if relation in relations and relation in relations.split() and not is_inert(link)
+        ]

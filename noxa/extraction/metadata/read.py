@@ -9,6 +9,7 @@ from noxa.core.page import Metadata
 from noxa.extraction.html.parsing import Element
 from noxa.extraction.html.urls import UrlResolver, is_safe
 from noxa.extraction.metadata.authors import find_author
+from noxa.extraction.metadata.crawl_hints import find_canonical_url
 from noxa.extraction.metadata.declared import Declared
 from noxa.extraction.metadata.json_ld import as_list, text_value
 from noxa.extraction.metadata.published import find_published_date
@@ -30,7 +31,7 @@ def choose_metadata(declared: Declared, resolver: UrlResolver) -> Metadata:
     meta, graph = declared.meta, declared.graph
     site_name = _site_name(declared)
     site = site_of(site_name, declared.host)
-    language = _language(declared)
+    language = find_language(declared)
     title, heading = find_title(declared, site)
     surroundings = Surroundings(declared.root, heading)
     date = find_published_date(declared, surroundings, language)
@@ -45,7 +46,8 @@ def choose_metadata(declared: Declared, resolver: UrlResolver) -> Metadata:
         url=declared.url,
         site_name=site_name or site_in_title(declared.title, site),
         image=_address(_image(declared), resolver),
-        favicon=_address(_favicon(declared.elements["link"]), resolver),
+        favicon=_address(_favicon(declared), resolver),
+        canonical_url=find_canonical_url(declared, resolver),
     )
 
 
@@ -60,7 +62,7 @@ def _site_name(declared: Declared) -> str | None:
     return next(names, None) or declared.meta.first("application-name")
 
 
-def _language(declared: Declared) -> str | None:
+def find_language(declared: Declared) -> str | None:
     """A language tag in its usual spelling: en_us becomes en-US."""
     root, meta = declared.root, declared.meta
     tag = (
@@ -94,10 +96,9 @@ def _image(declared: Declared) -> str | None:
     return None
 
 
-def _favicon(links: list[Element]) -> str | None:
+def _favicon(declared: Declared) -> str | None:
     touch_icon = None
-    for link in links:
-        relation = link.get(b"rel", "").lower()
+    for relation, link in declared.link_relations:
         if "icon" in relation and (href := link.get("href")):
             if "icon" in relation.split():
                 return href
