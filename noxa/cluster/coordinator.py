@@ -15,6 +15,7 @@ from scrapy import Request
 from noxa.cluster.broker import MAX_SLICES, require_celery
 from noxa.core.messages import RunRequest
 from noxa.core.options import LlmOptions
+from noxa.core.sites import bare_host
 from noxa.core.urls import host_of, origin_of, request_url, split_user_info, with_scheme
 from noxa.core.visits import Entry, HostMemory, Slice, SliceResult, Visit
 from noxa.download.budget import Lease
@@ -106,8 +107,9 @@ class Coordinator:
         entries = [entry for (entry, _), _ in zip(waiting, range(_SLICE_SIZE), strict=False)]
         memory = self._memories.get(host) or HostMemory()
         memory.cookies += self._brought.pop(host, [])
-        origins = self._scope.origins & {f"http://{host}/", f"https://{host}/"}
-        work = Slice(entries, sorted(origins), memory, self._context.seed)
+        origins = list(filter(self._scope.has_origin, (f"http://{host}/", f"https://{host}/")))
+        folders = [folder for folder in self._scope.folders if folder.startswith(bare_host(host))]
+        work = Slice(entries, origins, memory, self._context.seed, folders)
         request = RunRequest("slice", self._starts.get(host, []), self._options, work)
         payload = msgspec.json.encode(request).decode()
         reply = await self._loop.run_in_executor(self._threads, self._dispatcher.run, payload)

@@ -135,6 +135,17 @@ class Page(Record, omit_defaults=True, kw_only=True):
     def is_failure(self) -> bool:
         return self.outcome not in ("ok", "duplicate")
 
+    def emptied(self, outcome: Outcome, error: str) -> Page:
+        """The same page with another outcome, and without its content."""
+        return msgspec.structs.replace(
+            self,
+            outcome=outcome,
+            error=error,
+            metadata=msgspec.structs.replace(self.metadata, word_count=0),
+            content=Content("", "", [], [], []),
+            structured_data=[],
+        )
+
     def failure_line(self) -> str:
         return f"{self.url}: {self.outcome}: {self.error}"
 

@@ -44,6 +44,8 @@ class Extraction(Struct):
     # Where a <meta http-equiv="refresh"> sends the reader at once.
     refresh: str | None = None
     hints: CrawlHints = field(default_factory=CrawlHints)
+    # A page that shares one of these with another is a copy of it.
+    digests: list[int] = []
 
 
 class SitemapFile(Struct):

@@ -4,9 +4,10 @@ from __future__ import annotations
 
 from typing import Any, Literal
 
-from msgspec import Struct
+from msgspec import Struct, field
 
 from noxa.core.page import Outcome, Page
+from noxa.core.source import CrawlHints
 
 GONE_STATUSES = (404, 410)
 TRANSIENT_STATUSES = frozenset({408, 425, 429, 500, 502, 503, 504, 520, 521, 522, 523, 524})
@@ -14,6 +15,9 @@ TRANSIENT_STATUSES = frozenset({408, 425, 429, 500, 502, 503, 504, 520, 521, 522
 # Why a URL failed, by what could cure it. transient: time. denied: credentials, a proxy or another
 # browser. too_large: a higher limit. gone, out_of_scope (a redirect) and permanent: nothing.
 Cause = Literal["transient", "denied", "too_large", "gone", "out_of_scope", "permanent"]
+# What is known of a URL before its visit. listed: a sitemap or a job has it. suspect: only pages
+# with nothing new link to it. The others say why it is skipped.
+Mark = Literal["listed", "suspect", "trap", "source", "edition", "logout"]
 
 
 def cause_of(failure: Page) -> Cause:
@@ -45,6 +49,9 @@ class Entry(Struct):
     depth: int = 0
     is_named: bool = False
     may_be_private: bool = False
+    mark: Mark | None = None
+    # Of a suspect URL, the series that it belongs to.
+    pattern: str | None = None
     validators: CacheValidators | None = None
     # In a batch, the URL as the user wrote it, with its login.
     typed_url: str | None = None
@@ -60,13 +67,15 @@ class Visit(Struct, kw_only=True):
     # None if the page has not been modified, or if it is one that the crawl already has.
     page: Page | None = None
     links: list[str] = []
+    hints: CrawlHints = field(default_factory=CrawlHints)
+    digests: list[int] = []
     is_private: bool = False
     had_temporary_redirect: bool = False
     # Set if the page failed.
     cause: Cause | None = None
     etag: str | None = None
     last_modified: str | None = None
-    # It was not followed to `url`, whose origin was not in the scope.
+    # It was not followed to `url`, whose origin or folder was not in the scope.
     has_left_sites: bool = False
     # In a cluster, the URLs so far of a visit that must go on in another host's slice.
     unfinished_chain: list[str] = []
@@ -74,7 +83,7 @@ class Visit(Struct, kw_only=True):
     @property
     def has_landed(self) -> bool:
         """Whether a page is at `url`, even an empty one. Otherwise the linked URL has failed."""
-        return self.page is None or self.page.outcome in ("ok", "empty", "needs_js")
+        return self.page is None or self.page.outcome in ("ok", "duplicate", "empty", "needs_js")
 
 
 class RobotsFile(Struct):
@@ -102,6 +111,7 @@ class Slice(Struct):
     origins: list[str]
     memory: HostMemory
     seed: int
+    folders: list[str] = []
 
 
 class SliceResult(Struct):

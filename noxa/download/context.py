@@ -74,6 +74,11 @@ class RunContext:
     def is_stopping(self) -> bool:
         return not self.crawler.engine.running
 
+    @property
+    def may_have_login(self) -> bool:
+        """A project may log in by means of its own."""
+        return self.is_in_project or bool(self.credentials)
+
     def notice(self, text: str) -> None:
         if self.request.slice:
             self.notices.append(text)

@@ -11,15 +11,13 @@ import time
 from collections.abc import Hashable
 from contextlib import suppress
 from datetime import UTC, datetime
-from functools import cache, lru_cache
-from typing import TYPE_CHECKING, Any
+from typing import Any
 from urllib.parse import urlsplit
 
 from msgspec import Struct, structs
 from scrapy import Request
 
-if TYPE_CHECKING:
-    from tldextract import TLDExtract
+from noxa.core.sites import domains_of, own_domains
 
 _CONTROL_CHARACTER = re.compile(r"[\x00-\x08\x0a-\x1f\x7f]")
 _DATE_TOKEN = re.compile(r"[0-9A-Za-z:\x7f-\xff]+")
@@ -72,7 +70,7 @@ class CookieJars:
         host = parts.hostname or ""
         cookies = [
             cookie
-            for domain in _domains_of(host)
+            for domain in domains_of(host)
             for cookie in self._cookies.get((session, domain), {}).values()
             if cookie.applies_to(parts.scheme, host, parts.path or "/")
         ]
@@ -130,7 +128,7 @@ def _parse(line: str, url: str) -> Cookie | None:
                 cookie.is_secure = True
     if max_age is not None:
         cookie.expires = time.time() + max_age
-    if domain and domain in _shareable_domains(host):
+    if domain and domain in own_domains(host):
         cookie.domain, cookie.is_host_only = domain, False
     elif domain not in ("", host):
         return None
@@ -157,26 +155,3 @@ def _parse_date(text: str) -> float | None:
         moment = datetime(year, month, int(found["day"][0]), hour, minute, second, tzinfo=UTC)
         return moment.timestamp() if year > 1600 else None
     return None
-
-
-def _domains_of(host: str) -> list[str]:
-    """From the top-level domain down to the host."""
-    labels = host.split(".")
-    return [".".join(labels[start:]) for start in reversed(range(len(labels)))]
-
-
-@lru_cache(1024)
-def _shareable_domains(host: str) -> list[str]:
-    """Those for whose subdomains the host may set a cookie: no public suffix, such as co.uk."""
-    parts = _public_suffixes()(host)
-    if parts.ipv4 or ":" in host:
-        return []
-    return _domains_of(host)[parts.suffix.count(".") + 1 + host.endswith(".") :]
-
-
-@cache
-def _public_suffixes() -> TLDExtract:
-    """The list that comes with the package. It is slow to load, and many runs never need it."""
-    from tldextract import TLDExtract
-
-    return TLDExtract(cache_dir=None, suffix_list_urls=(), include_psl_private_domains=True)

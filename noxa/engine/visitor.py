@@ -11,7 +11,8 @@ from scrapy import Request
 from scrapy.http import Response
 
 from noxa.core.page import Page
-from noxa.core.source import Extraction
+from noxa.core.robots_tags import read_robots_tags
+from noxa.core.source import CrawlHints, Extraction
 from noxa.core.urls import host_of, is_same_page, origin_of, request_url
 from noxa.core.visits import Entry, Visit, cause_of
 from noxa.download.budget import Lease
@@ -22,6 +23,7 @@ from noxa.download.hop import FetchError, Hop
 from noxa.extraction.html.links import refresh_url
 from noxa.extraction.html.urls import UrlResolver
 from noxa.frontier.assets import is_asset_url
+from noxa.frontier.patterns import is_logout_url
 from noxa.frontier.scope import Scope
 from noxa.pipelines.extract import extract_in_pool
 from noxa.pipelines.items import Fetched
@@ -71,6 +73,7 @@ class LocalVisitor:
         self._stays_on_host = stays_on_host
         self._content = context.options.content
         self._obeys_robots = scope is not None and not context.options.ignore_robots
+        self._has_login = context.may_have_login
         self._follows_redirects = context.crawler.settings.getbool("REDIRECT_ENABLED")
         self._follows_refreshes = context.crawler.settings.getbool("METAREFRESH_ENABLED")
 
@@ -121,7 +124,7 @@ class LocalVisitor:
                 if response.status == 304:
                     return visit, response
             if self._scope and not entry.is_named and not self._scope.allows_path(chain.url):
-                raise _OutOfScope(chain.url)
+                raise _OutOfScope(chain.url, is_other_site=not self._scope.contains(chain.url))
             extraction = await self._extract(entry, visit.url, response)
             target = _refresh_target(extraction, response, chain.url)
             if target is None or not self._follows_refreshes:
@@ -130,7 +133,8 @@ class LocalVisitor:
         page = visit.page = extraction.page
         visit.cause = None if page.ok else cause_of(page)
         if self._scope:
-            visit.links = extraction.links
+            visit.links, visit.digests = extraction.links, extraction.digests
+            visit.hints = _with_header_tags(extraction.hints, response)
             visit.etag = header(response.headers, b"Etag")
             visit.last_modified = header(response.headers, b"Last-Modified")
         return visit, response
@@ -139,8 +143,9 @@ class LocalVisitor:
         fetched = Fetched.of(entry.url, response, self._context.options)
         source, pool = replace(fetched.source, url=url), self._context.services.pool
         if self._links_only:
-            return await extract_in_pool(pool, fetched, FindLinks(source))
-        task = ExtractPage(source, self._content, with_links=self._scope is not None)
+            return await extract_in_pool(pool, fetched, FindLinks(source, self._has_login))
+        is_crawl = self._scope is not None
+        task = ExtractPage(source, self._content, is_crawl, self._has_login)
         return await extract_in_pool(pool, fetched, task)
 
     def _check_redirect(self, entry: Entry, url: str) -> None:
@@ -151,8 +156,10 @@ class LocalVisitor:
         # A path that is merely not included may be passed through, as to get a cookie.
         if self._scope.excludes(url):
             raise _OutOfScope(url)
-        if origin_of(url) not in self._scope.origins:
+        if not self._scope.has_origin(origin_of(url)):
             raise _OutOfScope(url, is_other_site=True)
+        if self._has_login and is_logout_url(url):
+            raise FetchError(f"It redirects to {url}, which would end your login.", "disallowed")
         if is_asset_url(url):
             raise FetchError(f"It redirects to an asset, {url}.", "unsupported")
         if self._has_page(url):
@@ -181,6 +188,14 @@ def _failed_visit(entry: Entry, chain: RedirectChain, error: FetchError) -> Visi
     elif error.kind == "robots":
         visit.cause = "transient"
     return visit
+
+
+def _with_header_tags(hints: CrawlHints, response: Response) -> CrawlHints:
+    if values := response.headers.getlist(b"X-Robots-Tag"):
+        tags = read_robots_tags(value.decode("latin-1") for value in values)
+        hints.noindex |= "noindex" in tags
+        hints.nofollow |= "nofollow" in tags
+    return hints
 
 
 def _refresh_target(extraction: Extraction, response: Response, url: str) -> str | None:

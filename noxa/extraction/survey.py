@@ -1,11 +1,14 @@
-"""A look at a page that renders no content: where it leads, and whether it is a challenge."""
+"""A look at a page that renders no content: its links, its raw text, and if it is a challenge."""
 
 from __future__ import annotations
+
+from lxml import etree
 
 from noxa.core.page import Page
 from noxa.core.source import Extraction, Source, Unextractable
 from noxa.extraction.bounds import refusal_for
 from noxa.extraction.documents.detect import detect_kind
+from noxa.extraction.fingerprint import survey_digests
 from noxa.extraction.html.challenge import detect_challenge
 from noxa.extraction.html.links import document_links, refresh_target
 from noxa.extraction.html.parsing import parse_for_reading
@@ -35,4 +38,7 @@ def _survey(source: Source, *, with_logout_links: bool) -> Extraction:
     page.metadata.language = find_language(declared)
     page.metadata.canonical_url = find_canonical_url(declared, resolver)
     hints = read_crawl_hints(declared, resolver, page.metadata, with_logout_links=with_logout_links)
-    return Extraction(page, document_links(root, resolver), refresh_target(root, resolver), hints)
+    links, refresh = document_links(root, resolver), refresh_target(root, resolver)
+    etree.strip_elements(root, "script", "style", "template", with_tail=False)
+    page.content.plain_text = "\n".join(filter(None, map(str.strip, root.itertext())))
+    return Extraction(page, links, refresh, hints, survey_digests(page, links))

@@ -3,40 +3,28 @@
 from __future__ import annotations
 
 import sqlite3
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from enum import IntEnum
 from itertools import count
+from typing import Any
 
 from msgspec.structs import replace
 
+from noxa.core.options import ANY_DEPTH
 from noxa.core.urls import duplicate_key, host_of, origin_of, request_url, shown_url
-from noxa.core.visits import Entry, Visit
+from noxa.core.visits import Entry, Mark, Visit
 from noxa.frontier.scheduler import HostScheduler
 from noxa.frontier.scope import Scope
 
-# Part of the job format: see docs/jobs.md before changing it.
-SCHEMA = """
-CREATE TABLE urls (
-    id INTEGER PRIMARY KEY,
-    key TEXT UNIQUE,
-    url TEXT NOT NULL,
-    host TEXT NOT NULL,
-    depth INTEGER NOT NULL,
-    named INTEGER NOT NULL DEFAULT 0,
-    private INTEGER NOT NULL DEFAULT 0,
-    state INTEGER NOT NULL DEFAULT 0,
-    landed TEXT,
-    links TEXT
-);
-CREATE INDEX queue ON urls (host, depth) WHERE state = 0;
-CREATE TABLE sites (
-    origin TEXT PRIMARY KEY,
-    private INTEGER NOT NULL,
-    mapped INTEGER NOT NULL DEFAULT 0
-);
-"""
 # Most links repeat across a site, so the latest ones are remembered outside the database.
 _MAX_RECENT_LINKS = 20_000
+_ENTRY = "SELECT id, url, host, depth, named, private, mark, pattern FROM urls"
+# The marks that a better way to a URL takes back.
+_CLEARED_BY_A_LINK = ("suspect", "source")
+_CLEARED_BY_A_LIST = (None, "trap", *_CLEARED_BY_A_LINK)
+
+# With their depth, and whether they may be private.
+_Links = tuple[Iterable[str], int, bool]
 
 
 class State(IntEnum):
@@ -46,13 +34,8 @@ class State(IntEnum):
     FAILED = 3
     # It leads to the page of another row.
     REDIRECTED = 4
-
-
-def temporary_database(schema: str) -> sqlite3.Connection:
-    """It stays in memory while it is small, and is deleted when it is closed."""
-    database = sqlite3.connect("")
-    database.executescript(f"PRAGMA journal_mode = OFF; {schema}")
-    return database
+    # It is not to be visited, for the reason that its mark gives.
+    SKIPPED = 5
 
 
 def key_of(entry: Entry) -> str:
@@ -73,7 +56,7 @@ class Frontier:
     ) -> None:
         self.scheduler = scheduler
         self._execute = database.execute
-        self._scope = scope
+        self.scope = scope
         self._max_depth = max_depth
         self._max_pages = max_pages
         # The entries that are being visited, by id.
@@ -109,10 +92,6 @@ class Frontier:
     def waiting(self) -> int:
         return self.scheduler.queued + len(self._unsettled)
 
-    @property
-    def follows_links(self) -> bool:
-        return self._scope is not None
-
     def stop(self) -> None:
         self._max_pages = 0
 
@@ -125,19 +104,22 @@ class Frontier:
             shown = shown_url(typed)
             url = request_url(shown)
             host = host_of(url) if url else ""
-            if self._scope:
+            if self.scope:
                 self._insert(duplicate_key(url or shown), shown, host, 0, named=True, private=True)
             else:
-                query = "INSERT INTO urls VALUES (?, NULL, ?, ?, 0, 1, 1, 0, NULL, NULL)"
+                query = (
+                    "INSERT INTO urls (id, url, host, depth, named, private) "
+                    "VALUES (?, ?, ?, 0, 1, 1)"
+                )
                 self._execute(query, (next(self._batch_ids), shown, host))
                 self.scheduler.add(host)
 
     def add_unlinked(self, pages: Iterable[tuple[str, bool]]) -> None:
         """Queue URLs, each with whether it may be private, but follow none of their links."""
-        assert self._scope
+        assert self.scope
         for url, may_be_private in pages:
-            self._scope.follow_to(origin_of(url))
-            self._reach(url, self._max_depth, may_be_private)
+            self.scope.follow_to(origin_of(url))
+            self._reach(url, self._max_depth, may_be_private, "listed")
 
     def extend_from(self, earlier_depth: int) -> None:
         """Follow the links that an earlier run of a job left for their depth."""
@@ -148,50 +130,98 @@ class Frontier:
 
     def is_new(self, url: str) -> bool:
         """Whether the URL is one to crawl, at some depth, and is not yet queued or done."""
-        if self._scope is None or url in self._recent_depths or not self._scope.wants(url):
+        scope = self.scope
+        if scope is None or url in self._recent_depths:
             return False
-        query = "SELECT 1 FROM urls WHERE key = ?"
-        return self._execute(query, (duplicate_key(url),)).fetchone() is None
+        return scope.wants(url) and scope.in_folder(url) and self.id_of(url) is None
 
-    def add_links(self, links: Iterable[str], depth: int, may_be_private: bool) -> None:
+    def has_room_for(self, url: str) -> bool:
+        """Whether the URL, which no page may have linked to, could be visited now."""
+        is_ours = self.scope is not None and self.scope.contains(url) and self.scope.wants(url)
+        return is_ours and not self.is_full and self.id_of(url) is None
+
+    def id_of(self, url: str) -> int | None:
+        row = self._execute("SELECT id FROM urls WHERE key = ?", (duplicate_key(url),)).fetchone()
+        return row[0] if row else None
+
+    def open_urls(self, urls: list[str]) -> list[str]:
+        """Those that are queued or being visited."""
+        query = "SELECT 1 FROM urls WHERE key = ? AND state < 2"
+        return [url for url in urls if self._execute(query, (duplicate_key(url),)).fetchone()]
+
+    def add_links(
+        self,
+        links: Iterable[str],
+        depth: int,
+        may_be_private: bool,
+        suspects: Mapping[str, str] | None = None,
+        mark: Mark | None = None,
+    ) -> None:
         """Queue what is new. What is known moves up if this is a shorter way to it.
 
         Moving a finished page up moves its links too, which is why replies may come in any order.
+        `suspects` has the patterns of the links that may lead into a trap.
         """
-        assert self._scope
-        pending = [(links, depth, may_be_private)]
-        recent = self._recent_depths
+        pending = self._add(links, depth, may_be_private, suspects or {}, mark, is_again=False)
         while pending:
-            links, depth, may_be_private = pending.pop()
-            if depth > self._max_depth:
-                continue
-            for url in [link for link in links if recent.get(link, depth + 1) > depth]:
-                if len(recent) >= _MAX_RECENT_LINKS:
-                    recent.clear()
-                recent[url] = depth
-                if self._scope.wants(url):
-                    pending += self._reach(url, depth, may_be_private)
+            pending += self._add(*pending.pop(), {}, None, is_again=True)
 
     def take(self) -> Entry | None:
         if self.is_full or (host := self.scheduler.take()) is None:
             return None
-        row_id, url, depth, named, private = self._execute(
-            "SELECT id, url, depth, named, private FROM urls WHERE state = 0 AND host = ? "
-            "ORDER BY depth, id LIMIT 1",
-            (host,),
-        ).fetchone()
-        self._execute("UPDATE urls SET state = 1 WHERE id = ?", (row_id,))
-        entry = self._unsettled[row_id] = Entry(
-            row_id, url, host, depth, bool(named), bool(private)
-        )
+        query = f"{_ENTRY} WHERE state = 0 AND host = ? ORDER BY depth, id LIMIT 1"
+        return self._begin(*self._execute(query, (host,)).fetchone())
+
+    def take_url(self, url: str, max_depth: int | None) -> Entry | None:
+        """Take a queued URL out of its turn."""
+        query = f"{_ENTRY} WHERE key = ? AND state = 0 AND depth <= coalesce(?, depth)"
+        row = self._execute(query, (duplicate_key(url), max_depth)).fetchone()
+        if self.is_full or row is None:
+            return None
+        entry = self._begin(*row)
+        self.scheduler.take_from(entry.host)
         return entry
+
+    def skip(self, entry: Entry, mark: Mark, pattern: str) -> None:
+        """Give back a taken entry, and its host's turn, without a visit."""
+        query = "UPDATE urls SET state = 5, mark = ?, pattern = ? WHERE id = ?"
+        self._execute(query, (mark, pattern, entry.id))
+        self._give_back(entry)
+
+    def forward(self, entry: Entry, url: str) -> None:
+        """Like `skip`, and queue another URL in its place."""
+        self._execute("UPDATE urls SET state = 4, landed = ? WHERE id = ?", (url, entry.id))
+        suspects = {url: entry.pattern} if entry.pattern else None
+        self.add_links([url], entry.depth, entry.may_be_private, suspects)
+        self._give_back(entry)
+
+    def add_skipped(self, url: str, source: Entry, visit: Visit, mark: Mark, pattern: str) -> None:
+        """Note a link that is not to be followed. One that logs out never is, whoever has it."""
+        key = duplicate_key(url)
+        if source.depth < self._max_depth and self.is_new(url):
+            self._insert(key, url, host_of(url), source.depth + 1, private=visit.is_private)
+        elif mark != "logout":
+            return
+        query = (
+            "UPDATE urls SET state = 5, mark = ?, pattern = ? "
+            "WHERE key = ? AND state = 0 AND NOT named"
+        )
+        if self._execute(query, (mark, pattern, key)).rowcount:
+            self.scheduler.add(host_of(url), -1)
+
+    def resume(self, pattern: str) -> None:
+        """Queue again the URLs that were skipped for a pattern."""
+        self._resume("pattern = ? AND mark IN ('suspect', 'trap')", pattern)
+
+    def resume_traps(self) -> None:
+        self._resume("mark IN ('suspect', 'trap', 'source')")
 
     def hold(self, entry: Entry, visit: Visit) -> bool:
         """Set a visit aside if it left a scope that was not final. The entry is queued again later.
 
         It keeps no turn meanwhile, which a start URL might need.
         """
-        if not visit.has_left_sites or not (self._is_site(visit.url) or self._has_open_starts()):
+        if not visit.has_left_sites or not (self._in_scope(visit.url) or self._has_open_starts()):
             return False
         self._held[entry.id] = visit
         self._held_entries.append(self._unsettled.pop(entry.id))
@@ -201,11 +231,17 @@ class Frontier:
     def held_visit(self, entry: Entry) -> Visit | None:
         """What `hold` was given for an entry, if another visit would end the same way."""
         visit = self._held.pop(entry.id, None)
-        return visit if visit and not self._is_site(visit.url) else None
+        return visit if visit and not self._in_scope(visit.url) else None
 
-    def drop_foreign_links(self, visit: Visit) -> None:
-        if self._scope and visit.links:
-            visit.links = self._scope.same_origin(visit.links, visit.url)
+    def links_on_sites(self, visit: Visit) -> list[str]:
+        if not (self.scope and visit.links):
+            return []
+        links, on_subdomains = self.scope.split_links(visit.links, visit.url)
+        for url in on_subdomains:
+            if url not in self._recent_depths and self.scope.wants(url):
+                self._recent_depths[url] = ANY_DEPTH
+                self._leave(url, ANY_DEPTH, visit.is_private, "subdomain")
+        return links
 
     def has_page(self, url: str) -> bool:
         key = duplicate_key(url)
@@ -214,18 +250,25 @@ class Frontier:
 
     def claim(self, visit: Visit) -> bool:
         """Whether this visit is the one that delivers its page. Two URLs may lead to one."""
-        if not self._scope or not visit.has_landed:
+        if not self.scope or not visit.has_landed:
             return True
         if self.has_page(visit.url):
             return False
         self._claimed.add(duplicate_key(visit.url))
         return True
 
-    def settle(self, entry: Entry, visit: Visit, *, delivered: bool) -> None:
+    def settle(
+        self,
+        entry: Entry,
+        visit: Visit,
+        *,
+        delivered: bool,
+        suspects: Mapping[str, str] | None = None,
+    ) -> None:
         """Record a visit and queue its links. The caller then releases the host's turn."""
         del self._unsettled[entry.id]
         self.pages += delivered
-        if not self._scope:
+        if not self.scope:
             self._execute("DELETE FROM urls WHERE id = ?", (entry.id,))
             return
         depth = entry.depth
@@ -235,7 +278,9 @@ class Frontier:
             # A job may try it again. Links, though, are only as private as their page.
             is_private = visit.is_private if visit.links else entry.may_be_private
             self._finish(entry.id, State.FAILED, replace(visit, is_private=is_private))
-        self.add_links(visit.links, depth + 1, visit.is_private)
+        self.add_links(visit.links, depth + 1, visit.is_private, suspects)
+        if entry.is_named and len(self.scope.folders) > 1 and not self._has_open_starts():
+            self._add_links_to_later_folders()
         if self._held_entries:
             self._requeue_held()
 
@@ -248,12 +293,78 @@ class Frontier:
         self._execute("UPDATE sites SET mapped = 1 WHERE origin = ?", (origin,))
 
     def add_site(self, url: str, is_private: bool) -> None:
-        assert self._scope
-        self._scope.follow_to(origin_of(url))
+        assert self.scope
+        self.scope.follow_to(origin_of(url))
         self._execute("INSERT OR IGNORE INTO sites VALUES (?, ?, 0)", (origin_of(url), is_private))
 
-    def _is_site(self, url: str) -> bool:
-        return self._scope is not None and origin_of(url) in self._scope.origins
+    def _in_scope(self, url: str) -> bool:
+        return self.scope is not None and self.scope.contains(url)
+
+    def _begin(self, row_id: int, url: str, host: str, depth: int, *rest: Any) -> Entry:
+        named, private, mark, pattern = rest
+        self._execute("UPDATE urls SET state = 1 WHERE id = ?", (row_id,))
+        entry = Entry(row_id, url, host, depth, bool(named), bool(private), mark, pattern)
+        self._unsettled[row_id] = entry
+        return entry
+
+    def _give_back(self, entry: Entry) -> None:
+        del self._unsettled[entry.id]
+        self.scheduler.release(entry.host)
+
+    def _resume(self, condition: str, *values: str) -> None:
+        skipped = f"state = 5 AND {condition}"
+        query = f"SELECT host, count(*) FROM urls WHERE {skipped} GROUP BY host"
+        for host, number in self._execute(query, values).fetchall():
+            self.scheduler.add(host, number)
+        self._execute(f"UPDATE urls SET state = 0 WHERE {skipped}", values)
+
+    def _add(
+        self,
+        links: Iterable[str],
+        depth: int,
+        may_be_private: bool,
+        suspects: Mapping[str, str],
+        mark: Mark | None,
+        *,
+        is_again: bool,
+    ) -> list[_Links]:
+        """Returns the links that move up. Links that come again change no mark."""
+        assert self.scope
+        moved: list[_Links] = []
+        recent = self._recent_depths
+        for url in [link for link in links if recent.get(link, depth + 1) > depth]:
+            if len(recent) >= _MAX_RECENT_LINKS:
+                recent.clear()
+            if not (is_again or url in suspects):
+                recent[url] = depth
+            if not self.scope.wants(url):
+                continue
+            if not self.scope.in_folder(url):
+                self._leave(url, depth, may_be_private, "folder")
+            elif depth > self._max_depth:
+                self._leave(url, depth, may_be_private, "depth")
+            elif url in suspects:
+                moved += self._reach(url, depth, may_be_private, "suspect", suspects[url])
+            else:
+                moved += self._reach(url, depth, may_be_private, mark, keeps_mark=is_again)
+        return moved
+
+    def _leave(self, url: str, depth: int, may_be_private: bool, reason: str) -> None:
+        if depth <= ANY_DEPTH:
+            self._execute(
+                "INSERT INTO unfollowed VALUES (?, ?, ?, ?, ?) "
+                "ON CONFLICT DO UPDATE SET depth = min(depth, excluded.depth)",
+                (duplicate_key(url), url, depth, may_be_private, reason),
+            )
+
+    def _add_links_to_later_folders(self) -> None:
+        """A page may have linked into the folder of a start URL that had yet to answer."""
+        self._recent_depths.clear()
+        query = "SELECT url, depth, private FROM unfollowed WHERE reason = 'folder'"
+        for url, depth, private in self._execute(query).fetchall():
+            if self._in_scope(url):
+                self._execute("DELETE FROM unfollowed WHERE key = ?", (duplicate_key(url),))
+                self.add_links([url], depth, bool(private))
 
     def _has_open_starts(self) -> bool:
         if self._first_open_start is not None:
@@ -278,7 +389,7 @@ class Frontier:
                 "UPDATE urls SET state = 4, landed = ? WHERE id = ? AND key != ? AND state != 2",
                 (visit.url, entry.id, key),
             )
-            for moved in self._reach(visit.url, depth, visit.is_private):
+            for moved in self._reach(visit.url, depth, visit.is_private, keeps_mark=True):
                 self.add_links(*moved)
             query = "SELECT id, state, host, depth FROM urls WHERE key = ?"
             row_id, state, host, depth = self._execute(query, (key,)).fetchone()
@@ -296,20 +407,32 @@ class Frontier:
         )
 
     def _reach(
-        self, url: str, depth: int, may_be_private: bool
-    ) -> list[tuple[Iterable[str], int, bool]]:
+        self,
+        url: str,
+        depth: int,
+        may_be_private: bool,
+        mark: Mark | None = None,
+        pattern: str | None = None,
+        *,
+        keeps_mark: bool = False,
+    ) -> list[_Links]:
         """Returns the links that move up with `url`."""
-        key = duplicate_key(url)
-        if self._insert(key, url, host_of(url), depth, named=False, private=may_be_private):
+        key, host = duplicate_key(url), host_of(url)
+        if self._insert(key, url, host, depth, mark, pattern, private=may_be_private):
             return []
-        moved = self._execute(
-            "UPDATE urls SET depth = ?1 WHERE key = ?2 AND depth > ?1", (depth, key)
-        )
-        if not moved.rowcount:
+        query = "SELECT id, depth, state, mark FROM urls WHERE key = ?"
+        row_id, known_depth, state, known_mark = self._execute(query, (key,)).fetchone()
+        cleared = _CLEARED_BY_A_LIST if mark == "listed" else _CLEARED_BY_A_LINK
+        is_open = state in (State.QUEUED, State.SKIPPED)
+        if is_open and known_mark in cleared and not (pattern or keeps_mark):
+            query = "UPDATE urls SET state = 0, mark = ?, pattern = NULL WHERE id = ?"
+            self._execute(query, (mark, row_id))
+            self.scheduler.add(host, state == State.SKIPPED)
+        if known_depth <= depth:
             return []
-        row_id, landed, links, private = self._execute(
-            "SELECT id, landed, links, private FROM urls WHERE key = ?", (key,)
-        ).fetchone()
+        self._execute("UPDATE urls SET depth = ? WHERE id = ?", (depth, row_id))
+        query = "SELECT landed, links, private FROM urls WHERE id = ?"
+        landed, links, private = self._execute(query, (row_id,)).fetchone()
         if row_id in self._unsettled:
             self._unsettled[row_id].depth = depth
         if links:
@@ -317,12 +440,21 @@ class Frontier:
         return [([landed], depth, bool(private))] if landed else []
 
     def _insert(
-        self, key: str, url: str, host: str, depth: int, *, named: bool, private: bool
+        self,
+        key: str,
+        url: str,
+        host: str,
+        depth: int,
+        mark: Mark | None = None,
+        pattern: str | None = None,
+        *,
+        named: bool = False,
+        private: bool,
     ) -> bool:
         inserted = self._execute(
-            "INSERT OR IGNORE INTO urls (key, url, host, depth, named, private) "
-            "VALUES (?, ?, ?, ?, ?, ?)",
-            (key, url, host, depth, int(named), int(private)),
+            "INSERT OR IGNORE INTO urls (key, url, host, depth, named, private, mark, pattern) "
+            "VALUES (?, ?, ?, ?, ?, ?, ?, ?)",
+            (key, url, host, depth, int(named), int(private), mark, pattern),
         ).rowcount
         if inserted:
             self.scheduler.add(host)

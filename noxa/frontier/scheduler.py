@@ -31,10 +31,14 @@ class HostScheduler:
         if not self._ready or self.in_flight >= self._most:
             return None
         host, _ = self._ready.popitem(last=False)
+        self.take_from(host)
+        return host
+
+    def take_from(self, host: str) -> None:
+        """Even if it is not that host's turn."""
         self.in_flight += 1
         self._in_flight[host] += 1
         self.add(host, -1)
-        return host
 
     def release(self, host: str) -> None:
         self.in_flight -= 1
@@ -49,3 +53,5 @@ class HostScheduler:
                 del self._queued[host], self._in_flight[host]
         elif self._in_flight[host] < share:
             self._ready[host] = None
+        else:
+            self._ready.pop(host, None)

@@ -8,13 +8,13 @@ import msgspec
 from msgspec.structs import replace
 
 from noxa.core.errors import UsageError
-from noxa.core.options import OPTIONS, Options
+from noxa.core.options import ANY_DEPTH, OPTIONS, Options
 from noxa.core.urls import request_url, shown_url
 
 # What decides which pages a job has and what they hold. Credentials are not among them.
 _DEFINING_OPTIONS = [
     *(name for name, option in OPTIONS.items() if option.about.group == "Content"),
-    *("depth", "sitemap", "include_paths", "exclude_paths", "ignore_robots"),
+    *("depth", "scope", "sitemap", "include_paths", "exclude_paths", "ignore_robots"),
     *("summarize", "sentences", "extract_prompt", "extract_json"),
 ]
 
@@ -60,7 +60,8 @@ def check_same(stored: dict[str, Any], given: dict[str, Any], options: Options) 
             chunk_size = stored["chunk_size"]
             what = "another `format`"
             value = f"chunks of {chunk_size}" if chunk_size else stored["format"] or "markdown"
-        again = "or a higher one" if name == "depth" else "again"
+        again = "or a higher one" if name == "depth" and value < ANY_DEPTH else "again"
+        value = "all" if name == "depth" and value == ANY_DEPTH else value
         shown = msgspec.json.encode(value).decode()
         raise UsageError(
             f"The job in {options.job} was made with {what}: {shown}. "

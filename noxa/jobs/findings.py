@@ -36,6 +36,8 @@ class Finding(Struct, kw_only=True, omit_defaults=True):
     old_text: str | None = None
     text: str | None = None
     template: str | None = None
+    # Of a new page, to tell whether it is a copy.
+    digests: list[int] = []
     # Next to nothing of the stored text is left.
     is_rewritten: bool = False
     is_notice: bool = False

@@ -19,6 +19,7 @@ from noxa.core.page import LlmResult, Page, as_json
 from noxa.core.urls import duplicate_key, origin_of, request_url
 from noxa.core.visits import Entry, Visit
 from noxa.frontier.frontier import key_of
+from noxa.frontier.tables import TABLES_OF_A_PASS
 from noxa.jobs.definition import Access, check_same, definition_of
 from noxa.jobs.history import History
 from noxa.jobs.schema import decode_page, first_value, stored_page
@@ -78,7 +79,7 @@ class Job:
         if page and page.ok:
             self._store(visit, page)
         elif page:
-            row = key_of(entry), entry.is_named, visit.cause, as_json(page)
+            row = key_of(entry), entry.is_named, visit.cause or "permanent", as_json(page)
             self._execute("INSERT INTO failures VALUES (?, ?, ?, ?)", row)
         key, landed = key_of(entry), duplicate_key(visit.url)
         if visit.cause is None and key != landed:
@@ -147,7 +148,7 @@ class Job:
     def _begin_pass(self, number: int) -> None:
         self._set_pass(number, is_finished=False)
         self._execute("UPDATE job SET delivered = min(delivered, ?)", [number - 1])
-        for table in ("urls", "sites", "failures", "findings"):
+        for table in (*TABLES_OF_A_PASS, "failures", "findings"):
             self._execute(f"DELETE FROM {table}")
 
     def _set_pass(self, number: int, *, is_finished: bool) -> None:

@@ -6,6 +6,9 @@ import sqlite3
 
 from noxa.core.page import as_json
 from noxa.core.visits import cause_of
+from noxa.extraction.fingerprint import content_digests
+from noxa.frontier.duplicates import Duplicates
+from noxa.frontier.tables import FORMAT_2_ADDITIONS
 from noxa.jobs.definition import Access
 from noxa.jobs.history import History
 from noxa.jobs.schema import FORMAT_2_TABLES, decode_page
@@ -17,7 +20,9 @@ _ROBOTS_UNREACHABLE = "robots.txt is unreachable"
 def migrate_format_1(database: sqlite3.Connection) -> None:
     # The script leaves its transaction open, until the block commits it or rolls it back.
     with database:
-        database.executescript(f"BEGIN; ALTER TABLE job RENAME TO old_job; {FORMAT_2_TABLES}")
+        database.executescript(
+            f"BEGIN; ALTER TABLE job RENAME TO old_job; {FORMAT_2_TABLES} {FORMAT_2_ADDITIONS}"
+        )
         if row := database.execute("SELECT definition, pass, delivered FROM old_job").fetchone():
             _convert(database, *row)
         for table in ("old_job", "results", "kept", "sitemaps"):
@@ -32,7 +37,11 @@ def _convert(database: sqlite3.Connection, definition: str, number: int, deliver
     access = as_json(Access(max_size=0))
     finished = delivered or number > 1
     row = definition, access, number, finished, number if delivered else number - 1, number - 1
-    execute("INSERT INTO job VALUES (?, ?, ?, ?, ?, ?)", row)
+    execute("INSERT INTO job VALUES (json_set(?, '$.scope', 'origin'), ?, ?, ?, ?, ?)", row)
+    if not finished:
+        # So that the rest of the crawl gives no copies of them.
+        for url, text in execute("SELECT url, page FROM pages"):
+            Duplicates(database).add_original(url, content_digests(decode_page(text)))
     execute(
         "INSERT INTO llm_failures SELECT key FROM pages "
         "WHERE json_extract(page, '$.llm.error') NOTNULL"

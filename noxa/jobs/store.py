@@ -11,7 +11,7 @@ from pathlib import Path
 from typing import IO
 
 from noxa.core.errors import EngineError, UsageError
-from noxa.frontier import frontier
+from noxa.frontier import tables
 from noxa.jobs.migration import migrate_format_1
 from noxa.jobs.schema import FIRST_TABLES, FORMAT_2_TABLES, FORMAT_VERSION
 
@@ -22,7 +22,7 @@ _SCHEMA = f"""
 BEGIN;
 PRAGMA application_id = {_APPLICATION_ID};
 PRAGMA user_version = {FORMAT_VERSION};
-{frontier.SCHEMA}
+{tables.SCHEMA}
 {FIRST_TABLES}
 {FORMAT_2_TABLES}
 COMMIT;

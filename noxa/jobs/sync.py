@@ -17,6 +17,8 @@ from noxa.core.options import Options
 from noxa.core.page import Page, as_json
 from noxa.core.urls import duplicate_key, origin_of
 from noxa.core.visits import CacheValidators, Entry, Visit
+from noxa.extraction.fingerprint import content_digests
+from noxa.frontier.duplicates import Duplicates
 from noxa.frontier.frontier import key_of
 from noxa.jobs import changes
 from noxa.jobs.findings import Finding, Version
@@ -50,6 +52,18 @@ class Sync:
         query = "SELECT url, etag, last_modified FROM pages WHERE key = ?"
         row = self._execute(query, (self._last_landing(entry),)).fetchone()
         return CacheValidators(*row) if row else None
+
+    def has_page(self, url: str) -> bool:
+        query = "SELECT 1 FROM pages WHERE key = ?"
+        return bool(first_value(self._database, query, duplicate_key(url)))
+
+    def stand_in_for(self, visit: Visit) -> Page | None:
+        """Give the visit the digests of the stored page, if that stays without being read anew."""
+        if visit.digests or visit.cause == "gone":
+            return None
+        page = stored_page(self._database, duplicate_key(visit.url))
+        visit.digests = content_digests(page) if page else []
+        return page
 
     def links_to_follow(self, entry: Entry, visit: Visit) -> list[str]:
         """Where a stored page could not be read anew, the links that it had."""
@@ -88,7 +102,10 @@ class Sync:
 
     def unreached(self) -> list[tuple[str, bool]]:
         """The stored pages that the crawl has not come to, and whether each is private."""
-        query = "SELECT url, private FROM pages WHERE key NOT IN (SELECT key FROM urls)"
+        query = (
+            "SELECT url, private FROM pages "
+            "WHERE key NOT IN (SELECT key FROM urls WHERE state != 5)"
+        )
         return [(url, bool(private)) for url, private in self._execute(query)]
 
     def origins_with_rewritten_pages(self) -> list[tuple[str, bool]]:
@@ -112,6 +129,8 @@ class Sync:
         removals = {key for key, found in accepted.items() if found.kind in ("gone", "redirect")}
         for key in self._refused_removals(removals, judge.moves, outcome):
             del accepted[key]
+        for key in self._copies_among(accepted):
+            del accepted[key]
         for key, finding in accepted.items():
             self._apply(key, finding)
         unchanged = first_value(
@@ -123,6 +142,17 @@ class Sync:
             self._history.log_changed(self._number, key, [], [])
         self._execute("DELETE FROM findings")
         return outcome
+
+    def _copies_among(self, findings: dict[str, Finding]) -> list[str]:
+        """The new pages that have the content of a stored one, or of a likelier new one."""
+        if self._options.keep_duplicates:
+            return []
+        duplicates = Duplicates(self._database)
+        return [
+            key
+            for key, finding in findings.items()
+            if finding.kind == "added" and duplicates.original_of(finding.url, finding.digests)
+        ]
 
     def _note_absence(self, key: str, old: Page, entry: Entry, visit: Visit) -> bool:
         """The stored page is gone or redirects. Returns whether that explains a failed visit."""
@@ -158,6 +188,7 @@ class Sync:
         new = Version(page, len(visit.links))
         finding = Finding(kind="changed" if old else "added", url=page.metadata.url or key)
         finding.is_named, finding.text = entry.is_named, new.text_digest
+        finding.digests = [] if old else visit.digests
         if not old or old.metadata.title != new.title:
             finding.template = new.template_digest
         if old and (before := self._stored_version(key)):

@@ -10,12 +10,14 @@ from scrapy.crawler import Crawler
 
 from noxa.core.errors import UsageError
 from noxa.core.messages import Finished, RunRequest
-from noxa.core.options import Options
+from noxa.core.options import ANY_DEPTH, Options
 from noxa.download.hop import RunStopped
 from noxa.engine.loop import Crawl, local_scheduler
 from noxa.engine.visitor import LocalVisitor, Visitor
-from noxa.frontier.frontier import SCHEMA, Frontier, temporary_database
+from noxa.frontier.frontier import Frontier
+from noxa.frontier.omissions import links_left, skipped_patterns
 from noxa.frontier.scope import Scope
+from noxa.frontier.tables import SCHEMA, temporary_database
 from noxa.spiders import base, project
 
 if TYPE_CHECKING:
@@ -54,13 +56,12 @@ class NoxaSpider(base.BaseSpider):
         async with AsyncExitStack() as stack:
             if self.run_context.options.job:
                 return await self._run_job(stack, self.run_context.options.job)
-            crawl = await self._crawl(
-                stack, stack.enter_context(closing(temporary_database(SCHEMA)))
-            )
+            database = stack.enter_context(closing(temporary_database(SCHEMA)))
+            crawl = await self._crawl(stack, database)
             await crawl.run(self.run_context.named_urls)
             if self.run_context.is_stopping:
                 raise RunStopped
-            return Finished(self._reason(crawl.frontier), crawl.named_failures)
+            return Finished(self._summarise(crawl.frontier, database), crawl.named_failures)
 
     async def _run_job(self, stack: AsyncExitStack, folder: str) -> Finished:
         from noxa.engine.job_run import JobRun, open_job
@@ -73,7 +74,7 @@ class NoxaSpider(base.BaseSpider):
         if job.is_read_only:
             reason = "the job holds the site as of its last sync"
         else:
-            reason = self._reason(crawl.frontier)
+            reason = self._summarise(crawl.frontier, database)
         return Finished(reason, crawl.named_failures, summary)
 
     async def _crawl(
@@ -90,12 +91,19 @@ class NoxaSpider(base.BaseSpider):
             visitor = await stack.enter_async_context(Coordinator(context, scope))
         frontier = Frontier(database, scheduler, scope, options.depth, options.max_pages)
         visitor = visitor or LocalVisitor(context, scope, frontier.has_page)
-        return Crawl(context, frontier, visitor, job=job)
+        return Crawl(context, database, frontier, visitor, job=job)
 
-    def _reason(self, frontier: Frontier) -> str:
+    def _summarise(self, frontier: Frontier, database: sqlite3.Connection) -> str:
+        """Tell of the URLs that were skipped, and return why the run ended."""
         options = self.run_context.options
-        if not frontier.follows_links:
+        if not frontier.scope:
             return "every URL is done"
+        for text in skipped_patterns(database):
+            self.run_context.notice(text)
         if left := frontier.scheduler.queued:
-            return f"reached the limit of {options.max_pages:,} pages, {left:,} still queued"
-        return f"no pages left within depth {options.depth}"
+            reason = f"reached the limit of {options.max_pages:,} pages, {left:,} still queued"
+        elif options.depth < ANY_DEPTH:
+            reason = f"no pages left within depth {options.depth}"
+        else:
+            reason = "no pages left"
+        return reason + links_left(database, options.scope)

@@ -15,8 +15,10 @@ from noxa.download.hop import FetchError, Hop
 from noxa.engine.loop import Crawl, local_scheduler
 from noxa.engine.sitemaps import SitemapReader
 from noxa.engine.visitor import LocalVisitor
-from noxa.frontier.frontier import SCHEMA, Frontier, temporary_database
+from noxa.frontier.frontier import Frontier
+from noxa.frontier.omissions import links_left, skipped_patterns
 from noxa.frontier.scope import Scope
+from noxa.frontier.tables import SCHEMA, temporary_database
 from noxa.spiders.base import BaseSpider
 
 _SITEMAP_NAME = re.compile(r"\.(xml|txt|gz)$")
@@ -27,6 +29,7 @@ _LISTED_SCHEMA = "CREATE TABLE listed (key TEXT PRIMARY KEY) WITHOUT ROWID;"
 class MapSpider(BaseSpider):
     name = "noxa-map"
     _listed = 0
+    _copies = 0
 
     async def run(self) -> Finished:
         named = shown_url(self.run_context.named_urls[0])
@@ -90,7 +93,9 @@ class MapSpider(BaseSpider):
         async def list_page(event: Event) -> None:
             assert isinstance(event, Result)
             page = event.page
-            if not page.ok:
+            if page.outcome == "duplicate":
+                self._copies += 1
+            elif not page.ok:
                 self.run_context.notice(page.failure_line())
             elif page.metadata.url and self._scope.allows_path(page.metadata.url):
                 await self._list([MapEntry(page.metadata.url)])
@@ -98,11 +103,18 @@ class MapSpider(BaseSpider):
                     frontier.stop()
 
         visitor = LocalVisitor(self.run_context, self._scope, frontier.has_page, links_only=True)
-        crawl = Crawl(self.run_context, frontier, visitor, send=list_page)
+        crawl = Crawl(self.run_context, database, frontier, visitor, send=list_page)
         await crawl.run(self.run_context.named_urls)
         if crawl.named_failures:
             return Finished("the URL failed", crawl.named_failures)
-        return self._finished("no sitemap could be read, so every link was followed")
+        for text in skipped_patterns(database):
+            self.run_context.notice(text)
+        if self._copies:
+            self.run_context.notice(
+                f"Left out {self._copies:,} copies of listed pages; `keep_duplicates` lists them."
+            )
+        left = links_left(database, self._scope.kind)
+        return self._finished(f"no sitemap could be read, so links were followed{left}")
 
     @property
     def _is_full(self) -> bool:

@@ -28,6 +28,7 @@ class SliceSpider(BaseSpider):
         context.restore(host, work.memory)
         scope = Scope([], context.options)
         scope.origins.update(work.origins)
+        scope.folders.update(work.folders)
         visitor, entries = LocalVisitor(context, scope, stays_on_host=True), deque(work.entries)
         visits: dict[int, Visit] = {}
         deadline = time.monotonic() + _SLICE_SECONDS

@@ -18,21 +18,33 @@ T = TypeVar("T")
 class ExtractPage(Struct, tag=True):
     source: Source
     options: ContentOptions
+    # For a crawl: with links, hints and digests.
     with_links: bool = False
+    with_logout_links: bool = False
 
     def run(self) -> Extraction:
         from noxa.extraction.extract import extract
+        from noxa.extraction.fingerprint import content_digests
 
-        return extract(self.source, self.options, with_links=self.with_links)
+        extraction = extract(
+            self.source,
+            self.options,
+            with_links=self.with_links,
+            with_logout_links=self.with_logout_links,
+        )
+        if self.with_links and extraction.page.ok:
+            extraction.digests = content_digests(extraction.page)
+        return extraction
 
 
 class FindLinks(Struct, tag=True):
     source: Source
+    with_logout_links: bool = False
 
     def run(self) -> Extraction:
         from noxa.extraction.survey import survey
 
-        return survey(self.source)
+        return survey(self.source, with_logout_links=self.with_logout_links)
 
 
 class ReadSitemap(Struct, tag=True):

@@ -5,9 +5,10 @@ import pytest
 from noxa.core.options import Options
 from noxa.core.page import Page
 from noxa.core.visits import Visit
-from noxa.frontier.frontier import SCHEMA, Frontier, temporary_database
+from noxa.frontier.frontier import Frontier
 from noxa.frontier.scheduler import HostScheduler
 from noxa.frontier.scope import Scope
+from noxa.frontier.tables import SCHEMA, temporary_database
 
 SITE = "https://site.test"
 
