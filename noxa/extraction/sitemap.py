@@ -1,4 +1,4 @@
-"""Sitemaps as sites really serve them: XML, indexes, feeds, gzip and plain lists."""
+"""Sitemaps as sites really serve them: XML, indexes, feeds, gzip, plain lists and llms.txt."""
 
 from __future__ import annotations
 
@@ -14,10 +14,13 @@ from lxml import etree
 
 from noxa.core import limits
 from noxa.core.decoding import decode
+from noxa.core.llms_txt import llms_file_name
 from noxa.core.media import FileType, file_type
+from noxa.core.options import ContentOptions
 from noxa.core.page import MapEntry
-from noxa.core.source import SitemapFile, Source
+from noxa.core.source import SitemapFile, Source, Unextractable
 from noxa.core.urls import WEB_SCHEMES
+from noxa.extraction.documents.detect import detect_kind
 from noxa.extraction.html.parsing import Element
 
 _BATCH_SIZE = 1000
@@ -34,38 +37,87 @@ _RECORD_TAGS = [
 ]
 _LISTED_URL = re.compile(rb"^[ \t]*(https?://\S[^\r\n]*)", re.I | re.M)
 _PREAMBLE_BYTES = 65536
+_HTML_PAGE = re.compile(rb"\s*+<(?:!doctype\s+html|html[\s>])", re.I)
+# Sitemaps that were joined end to end, as gzip members often are.
+_BETWEEN_DOCUMENTS = re.compile(
+    rb"</(urlset|sitemapindex)>[^<]*+(?:<[?!][^<>]*+>[^<]*+)*+<\1[^<>]*+(?<!/)>"
+)
+_GZIP_MEMBER = re.compile(rb"\0*+(?=\x1f\x8b\x08)")
+_GZIP_PIECE_BYTES = 4096
+_CUT_OFF = "It is cut off, so only its beginning was read."
+# What MkDocs writes for each page of a site that has no `site_url`.
+_NO_URL = "None"
 
 
 def read_sitemap(source: Source, max_size: int) -> SitemapFile:
-    """What kind of sitemap it is shows in its content, whatever its name and media type."""
-    body = source.body
+    """Its content shows its kind, whatever its media type. Only `llms.txt` is known by name."""
+    body, is_whole = source.body, True
     if isinstance(body, bytes) and file_type(body) is FileType.GZIP:
         try:
-            body = zlib.decompressobj(zlib.MAX_WBITS | 16).decompress(body, max_size + 1)
+            body, is_whole = _decompress(body, max_size + 1)
         except zlib.error:
             return SitemapFile("Its gzip data is damaged.")
         if len(body) > max_size:
             return SitemapFile(limits.too_large(max_size))
+    if llms_file_name(source.file_name or source.url) and (file := _read_llms_txt(source)):
+        return file
     data = decode(body, source.content_type, source.url).encode(errors="replace")
     base = source.url or ""
-    if root := _ROOT.search(data, 0, _PREAMBLE_BYTES):
+    root = _ROOT.search(data, 0, _PREAMBLE_BYTES)
+    # In a page, <feed> is a component's name. A sitemap does get wrapped in a page's template.
+    if root and not (root[1].lower() in (b"rss", b"feed") and _HTML_PAGE.match(data)):
         return _read_xml(data[root.start() :], base, is_index=root[1].lower() == b"sitemapindex")
     is_markup = data[:_PREAMBLE_BYTES].lstrip().startswith(b"<")
-    lines = () if is_markup else _LISTED_URL.finditer(data)
+    end = len(data) if is_whole else data.rfind(b"\n") + 1
+    lines = () if is_markup else _LISTED_URL.finditer(data, 0, end)
     urls = (_absolute(line[1].decode(), base) for line in lines)
     batches = _in_batches(map(MapEntry, filter(None, urls)))
     if not batches:
         return SitemapFile("It is not a sitemap.", is_something_else=True)
-    return SitemapFile(batches=batches)
+    return SitemapFile(None if is_whole else _CUT_OFF, batches=batches)
+
+
+def _decompress(packed: bytes, limit: int) -> tuple[bytes, bool]:
+    """At most `limit` bytes of all its members, and whether the last one has its end.
+
+    The `gzip` module cannot tell junk after the last member from damage.
+    """
+    output, position = BytesIO(), 0
+    while start := _GZIP_MEMBER.match(packed, position):
+        member, position = zlib.decompressobj(zlib.MAX_WBITS | 16), start.end()
+        while not member.eof:
+            if position == len(packed) or output.tell() == limit:
+                return output.getvalue(), False
+            # In pieces, as zlib copies all the input that follows a member.
+            piece = packed[position : position + _GZIP_PIECE_BYTES]
+            output.write(member.decompress(piece, limit - output.tell()))
+            position += len(piece) - len(member.unused_data)
+    return output.getvalue(), True
+
+
+def _read_llms_txt(source: Source) -> SitemapFile | None:
+    """None if it is not markdown with links."""
+    from noxa.extraction.extract import extract
+
+    try:
+        if detect_kind(source) != "markdown":
+            return None
+    except Unextractable:
+        return None
+    found = extract(source, ContentOptions(), with_links=True)
+    if found.page.outcome not in ("ok", "empty"):
+        return SitemapFile(found.page.error)
+    return SitemapFile(batches=_in_batches(map(MapEntry, found.links))) if found.links else None
 
 
 def _read_xml(data: bytes, base: str, *, is_index: bool) -> SitemapFile:
     file = SitemapFile()
     if not _ROOT_END.search(data, max(0, len(data) - _PREAMBLE_BYTES)):
-        file.error = "It is cut off, so only its beginning was read."
+        file.error = _CUT_OFF
         # Half a URL would pass for a whole one.
         data = data[: data.rfind(b"</")]
         data = data[: data.rfind(b"<")]
+    data = _BETWEEN_DOCUMENTS.sub(b"", data)
     if b"&" in data:
         data = _BARE_AMPERSAND.sub(lambda match: match[1] or b"&amp;", data)
 
@@ -121,7 +173,7 @@ def _entry(url: str, fields: dict[str, str]) -> MapEntry:
 
 def _absolute(listed: str, base: str) -> str | None:
     try:
-        url: str = join_url(base, listed.partition("#")[0]) if listed else ""
+        url: str = join_url(base, listed.partition("#")[0]) if listed not in ("", _NO_URL) else ""
     except ValueError:
         return None
     return url if url.startswith(WEB_SCHEMES) else None

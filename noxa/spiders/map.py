@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import asyncio
 import re
 import sqlite3
 from contextlib import aclosing, closing
@@ -40,21 +41,22 @@ class MapSpider(BaseSpider):
             self.run_context.notice(error.as_page(named).failure_line())
             return Finished("the URL failed", named_failures=1)
         with closing(temporary_database(SCHEMA + _LISTED_SCHEMA)) as database:
-            origin, is_private, is_sitemap = await self._locate(url)
-            reader = SitemapReader(self.run_context, origin, is_private)
+            landed, is_private, is_sitemap = await self._locate(url)
+            origin = origin_of(landed)
+            reader = SitemapReader(self.run_context, origin, is_private, start_urls=[landed])
             if is_sitemap:
                 reader.name(url)
-            await self._list_sitemaps(reader, database, origin, is_private)
-            if reader.has_entries or (is_sitemap and not reader.has_failed):
-                return self._finished("every sitemap is read")
-            if is_sitemap:
+            has_wanted = await self._list_sitemaps(reader, database, origin, is_private)
+            if is_sitemap and reader.has_failed and not reader.has_entries:
                 return Finished("the URL failed", named_failures=1)
+            if is_sitemap or self._is_full or (has_wanted and not reader.is_partial):
+                return self._finished("every sitemap is read")
             return await self._follow_links(database)
 
     async def _locate(self, url: str) -> tuple[str, bool, bool]:
-        """The origin that the URL leads to, whether it may be private, and if it is a sitemap."""
+        """Where the URL leads, whether it may be private, and if it is a sitemap."""
         if _SITEMAP_NAME.search(url.partition("?")[0]):
-            return origin_of(url), True, True
+            return url, True, True
         fetcher, obeys_robots = self.run_context.fetcher, not self.run_context.options.ignore_robots
         try:
             with fetcher.lease() as lease:
@@ -63,27 +65,44 @@ class MapSpider(BaseSpider):
                 )
         except FetchError:
             # Its sitemaps may be fine all the same.
-            return origin_of(url), True, False
+            return url, True, False
         if _SITEMAP_START.search(reply.response.body, 0, 1024):
-            return origin_of(reply.response.url), True, True
-        return origin_of(reply.response.url), reply.hop.is_private, False
+            return reply.response.url, True, True
+        return reply.response.url, reply.hop.is_private, False
 
     async def _list_sitemaps(
         self, reader: SitemapReader, database: sqlite3.Connection, origin: str, is_private: bool
-    ) -> None:
-        context, disallowed = self.run_context, 0
+    ) -> bool:
+        """Whether any of their URLs is in scope: they may be of another part of the site."""
+        has_wanted, disallowed = False, 0
         async with aclosing(reader.batches()) as batches:
             async for listed in batches:
                 entries = [entry for entry in listed if self._scope.allows_path(entry.url)]
+                has_wanted |= bool(entries)
                 if not self.run_context.options.ignore_robots:
-                    rules, count = await context.robots(origin, is_private), len(entries)
-                    entries = [entry for entry in entries if rules.allows(entry.url)]
+                    count = len(entries)
+                    entries = await self._allowed(entries, reader, origin, is_private)
                     disallowed += count - len(entries)
                 await self._list([entry for entry in entries if _is_new(entry, database)])
                 if self._is_full:
                     break
         if disallowed:
             self.run_context.notice(f"Left out {disallowed:,} URLs that robots.txt disallows.")
+        return has_wanted
+
+    async def _allowed(
+        self, entries: list[MapEntry], reader: SitemapReader, origin: str, is_private: bool
+    ) -> list[MapEntry]:
+        """Each subdomain has a robots.txt of its own."""
+        robots = self.run_context.robots
+        own = await robots(origin, is_private)
+        origins = () if reader.is_named else {origin_of(entry.url) for entry in entries}
+        others = [other for other in origins if not reader.is_of_this_site(other)]
+        found = await asyncio.gather(*(robots(other, own.file.is_private) for other in others))
+        rules = dict(zip(others, found, strict=True))
+        return [
+            entry for entry in entries if rules.get(origin_of(entry.url), own).allows(entry.url)
+        ]
 
     async def _follow_links(self, database: sqlite3.Connection) -> Finished:
         frontier = Frontier(
@@ -98,7 +117,8 @@ class MapSpider(BaseSpider):
             elif not page.ok:
                 self.run_context.notice(page.failure_line())
             elif page.metadata.url and self._scope.allows_path(page.metadata.url):
-                await self._list([MapEntry(page.metadata.url)])
+                if _is_new(entry := MapEntry(page.metadata.url), database):
+                    await self._list([entry])
                 if self._is_full:
                     frontier.stop()
 

@@ -25,6 +25,14 @@ def index(*urls):
     return f"<sitemapindex {NAMESPACE}>{entries}</sitemapindex>"
 
 
+def text(body):
+    return reply(body, content_type="text/plain")
+
+
+def members(*parts, between=b""):
+    return between.join(gzip.compress(part.encode()) for part in parts)
+
+
 def read(body, max_size=10**6):
     data = body.encode() if isinstance(body, str) else body
     file = read_sitemap(Source(data, "https://s.example/map"), max_size)
@@ -42,6 +50,9 @@ def paths(site, run):
     [
         urlset(A, B),
         gzip.compress(urlset(A, B).encode()),
+        members(urlset(A, B)[:150], "", urlset(A, B)[150:]),
+        members(urlset(A), "\n" + urlset(B), between=bytes(5000)) + b"\0\0\x1f junk",
+        members(f"{A}\n", B) + b"\n",
         urlset(A, B).encode("utf-16"),
         "\ufeff\n\nWarning: headers already sent<br>" + urlset(A, B) + "<!-- cached -->",
         urlset(A, B).replace("&amp;", "&"),
@@ -69,6 +80,14 @@ def test_a_cut_off_sitemap_gives_whole_urls_and_says_so():
 
 def test_a_gzip_bomb_is_refused():
     assert "limit" in read(gzip.compress(bytes(2 * 10**6)))[1]
+    assert "limit" in read(members(*[" " * 1000] * 1001))[1]
+    assert read(members(B, *[" " * 1000] * 9), max_size=9000 + len(B)) == ([B], None)
+
+
+def test_a_damaged_or_cut_off_gzip_member_is_reported():
+    packed = members(f"{A}\n", B + "/long")
+    assert read(packed[:-12]) == ([A], "It is cut off, so only its beginning was read.")
+    assert read(packed[:-8] + bytes(8)) == ([], "Its gzip data is damaged.")
 
 
 def test_entities_are_not_expanded(tmp_path):
@@ -150,3 +169,92 @@ def test_a_sitemap_seeds_a_crawl(site):
     site["/child"] = html()
     assert paths(site, noxa.crawl(site.url(), sitemap=True, depth=0)) == ["/", "/orphan"]
     assert paths(site, noxa.crawl(site.url(), sitemap=True)) == ["/", "/child", "/orphan"]
+
+
+def test_sitemaps_beside_the_start_path_are_read(site):
+    site["/start"] = redirect("/docs/guide/x.html?next=/a/b")
+    site["/docs/guide/x.html?next=/a/b"] = html()
+    site["/docs/sitemap.xml"] = urlset(site.url("/docs/a"), B)
+    site["/sitemap.xml"] = redirect("/docs/sitemap.xml")
+    site["/docs/guide/sitemap.xml"] = urlset(site.url("/docs/guide/b"))
+    site["/llms.txt"] = text("- [No](/no)")
+    run = noxa.map(site.url("/start"))
+    assert paths(site, run) == ["/docs/a", "/docs/guide/b"]
+    assert run.notices == ["Left out 1 sitemap URLs of other sites."]
+    assert not site.requests("/llms.txt")
+    assert paths(site, noxa.map(site.url("/docs/guide"))) == ["/docs/a", "/docs/guide/b"]
+
+
+def test_a_site_that_answers_every_path_with_a_page_has_no_sitemap(site):
+    site.fallback = html("[Home](/home)\nhttps://s.example/", head="<script>'<feed >'</script>")
+    start = "/a" * 30 + "/x.html"
+    run = noxa.map(site.url(start))
+    assert (paths(site, run), run.notices) == ([start], [])
+    assert len([path for path in site.paths if path.startswith("/a/")]) <= 2 + 2 * 6
+
+
+@pytest.mark.parametrize(("listed", "notices"), [(B, 1), ("None", 0), ("/blog/a", 0)])
+def test_map_follows_links_if_the_sitemap_has_nothing_in_scope(site, listed, notices):
+    site["/docs/"] = html(links=["a"])
+    site["/docs/a"] = html("Another page.")
+    site["/docs/sitemap.xml"] = urlset(listed)
+    run = noxa.map(site.url("/docs/"), include_paths="/docs/")
+    assert (paths(site, run), len(run.notices)) == (["/docs/", "/docs/a"], notices)
+
+
+LLMS_TXT = """# Tides
+
+> Tables as an `<rss >` feed. ![Logo](logo.png)
+
+## Docs
+
+- [Start](start.md#top): the first steps
+- [Tables](/tables)
+- [More](more/llms.txt), or [everything](llms-full.txt)
+- [Write](mailto:a@s.example) `[No](/no)`
+"""
+
+
+@pytest.fixture
+def llms_site(site):
+    site["/docs/"] = html("The manual.", links=["/tables", "/linked"])
+    site["/docs/llms.txt"] = text(LLMS_TXT)
+    site["/docs/start.md"] = text("# Start\n\nGo [on](next.md).")
+    site["/docs/more/llms.txt"] = text(f"# More\n\nBase URL: {site.url('/v2')}\n\n- [Old](old)")
+    site["/docs/llms-full.txt"] = text("# Everything\n\nAll of it.")
+    for path in ("/tables", "/linked", "/docs/next.md", "/v2/old"):
+        site[path] = html(f"The page at {path}.")
+    return site
+
+
+def test_a_crawl_follows_the_links_of_llms_txt(llms_site):
+    pages = {
+        page.url.removeprefix(llms_site.origin): page
+        for page in noxa.crawl(llms_site.url("/docs/llms.txt"))
+    }
+    docs = ["llms-full.txt", "llms.txt", "more/llms.txt", "next.md", "start.md"]
+    assert sorted(pages) == [*(f"/docs/{name}" for name in docs), "/tables", "/v2/old"]
+    assert all(page.ok for page in pages.values())
+    assert pages["/docs/llms-full.txt"].metadata.title == "Everything"
+
+
+def test_map_lists_the_links_of_a_named_llms_txt(llms_site):
+    expected = ["/docs/llms-full.txt", "/docs/more/llms.txt", "/docs/start.md", "/tables"]
+    assert paths(llms_site, noxa.map(llms_site.url("/docs/llms.txt"))) == expected
+
+
+def test_map_lists_a_found_llms_txt_and_follows_links_too(llms_site):
+    run = noxa.map(llms_site.url("/docs/"))
+    assert paths(llms_site, run) == ["/docs/", "/docs/start.md", "/linked", "/tables", "/v2/old"]
+    assert not run.notices
+    for limit in (2, 4):
+        assert len(list(noxa.map(llms_site.url("/docs/"), max_pages=limit))) == limit
+
+
+@pytest.mark.parametrize("body", ["# Site\n\n- [A]({})", "# Site\n\n{}"])
+def test_llms_txt_seeds_a_crawl(site, body):
+    site["/"] = html()
+    site["/llms.txt"] = redirect("/files/1.txt")
+    site["/files/1.txt"] = text(body.format(site.url("/orphan").replace("http:", "https:")))
+    site["/orphan"] = html("Nothing links here.")
+    assert paths(site, noxa.crawl(site.url(), sitemap=True)) == ["/", "/orphan"]

@@ -7,6 +7,7 @@ from typing import Literal
 
 import msgspec
 
+from noxa.core.llms_txt import llms_file_name
 from noxa.core.media import FileType, file_type, media_type
 from noxa.core.patterns import lazy_pattern
 from noxa.core.source import Source, Unextractable
@@ -157,6 +158,8 @@ def _label(source: Source) -> _Label | None:
     declared = _MEDIA_SUBTYPES.get(subtype) or _MEDIA_SUBTYPES.get(subtype.rpartition("+")[2])
     path = source.file_name or _BEFORE_AND_AFTER_PATH.sub("", source.url or "")
     named = _EXTENSIONS.get(path.rpartition(".")[2].lower()) if "." in path else None
+    if llms_file_name(path):
+        named = "markdown"
     if declared == "html":
         # A page that shows a file is often named after it.
         head = decode_text(source.body[:_HEAD_LENGTH])

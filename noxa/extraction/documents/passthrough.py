@@ -4,9 +4,11 @@ from __future__ import annotations
 
 import re
 
+from noxa.core.llms_txt import LLMS_TXT, llms_file_name
 from noxa.core.page import Metadata
 from noxa.core.source import Source
 from noxa.core.text import without_controls
+from noxa.core.urls import request_url
 from noxa.extraction.bounds import check_lines
 from noxa.extraction.documents.decoding import decode_text
 from noxa.extraction.documents.document import Document
@@ -14,13 +16,24 @@ from noxa.extraction.nodes import Block, Verbatim
 from noxa.extraction.render.sanitise import sanitise_json, sanitise_markdown, with_fence_closed
 
 _PARAGRAPH_START = re.compile(r"(?<=\n\n)(?=[^\n])")
+_BASE_URL = re.compile(r"^Base URL:[ \t]*+(\S++)[ \t\r]*$", re.M)
 
 
 def read_markdown(source: Source) -> Document:
     from noxa.extraction.documents.markdown import split_markdown
 
-    blocks, metadata = split_markdown(_lines(source), source.url)
+    text = _lines(source)
+    blocks, metadata = split_markdown(text, _declared_base(source, text) or source.url)
     return Document(_sanitised(blocks, keeps_plain_tags=True), metadata, "text/markdown")
+
+
+def _declared_base(source: Source, text: str) -> str | None:
+    """An `llms.txt` may say above its first section what its links are relative to."""
+    if llms_file_name(source.file_name or source.url) != LLMS_TXT:
+        return None
+    line = _BASE_URL.search(text.partition("\n## ")[0])
+    base = request_url(line[1]) if line else None
+    return base and base.removesuffix("/") + "/"
 
 
 def read_text(source: Source) -> Document:

@@ -46,7 +46,8 @@ def is_logout_link(link: Element) -> bool:
 def _is_marked(element: Element) -> bool:
     for name, value in element.items():
         if name in ("class", "id"):
-            if _NAME.search(value):
+            lower = value.lower()
+            if ("log" in lower or "sign" in lower) and _NAME.search(value):
                 return True
         elif name in ("title", "aria-label", "alt") and _is_logout_label(value):
             return True
