@@ -4,14 +4,14 @@ from __future__ import annotations
 
 import asyncio
 import sqlite3
-from collections.abc import Awaitable, Callable, Coroutine
-from contextlib import aclosing, suppress
+from collections.abc import Awaitable, Callable
+from contextlib import suppress
 from copy import deepcopy
-from typing import TYPE_CHECKING, Any, NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
 from noxa.core.messages import Event, Result, Skipped
 from noxa.core.page import Page
-from noxa.core.urls import origin_of, request_url
+from noxa.core.urls import request_url
 from noxa.core.visits import Entry, Visit
 from noxa.download.budget import Lease
 from noxa.download.context import RunContext
@@ -19,7 +19,7 @@ from noxa.download.hop import RunStopped
 from noxa.download.settings import is_set
 from noxa.engine.originals import Originals
 from noxa.engine.publisher import Publisher
-from noxa.engine.sitemaps import SitemapReader
+from noxa.engine.seeds import SitemapSeeds
 from noxa.engine.visitor import Visited, Visitor
 from noxa.frontier.duplicates import Duplicates, Original, as_duplicate
 from noxa.frontier.frontier import Frontier
@@ -59,7 +59,8 @@ class Crawl:
         self._context = context
         self._job = job
         self._send = send or context.sink.send
-        self._sitemaps_begun: set[str] = set()
+        has_seeds = context.options.sitemap and frontier.scope
+        self._seeds = SitemapSeeds(context, frontier, self._dispatch) if has_seeds else None
         self._policy: LinkPolicy | None = None
         self._originals: Originals | None = None
         if frontier.scope:
@@ -84,9 +85,12 @@ class Crawl:
                     self.frontier.add_named(named_urls[start : start + _SEEDS_PER_STEP])
                     self._dispatch()
                     await asyncio.sleep(0)
-                self._read_new_sitemaps()
+                if self._seeds:
+                    self._seeds.read_new_sites(self._tasks)
         except ExceptionGroup as errors:
             raise first_cause(errors) from None
+        if self._seeds and not self._context.is_stopping and self._seeds.queue_postponed():
+            await self.run([])
 
     async def report(self, page: Page, *, is_named: bool = False) -> None:
         """A sync gives only changes, so it tells of a failure without giving its Page."""
@@ -155,7 +159,9 @@ class Crawl:
         # From here to the commit nothing is awaited, so a page is stored with its links or not.
         if entry.is_named and frontier.scope and request_url(visit.url):
             frontier.add_site(visit.url, visit.is_private)
-            self._read_new_sitemaps()
+            if self._seeds:
+                self._seeds.add_start(visit.url)
+                self._seeds.read_new_sites(self._tasks)
         suspects = self._note_verdict(entry, visit, verdict)
         frontier.settle(entry, visit, delivered=verdict.is_first, suspects=suspects)
         visit.links = found_links
@@ -204,34 +210,6 @@ class Crawl:
             page.change = "added"
         # A job stores the Page as it was, whatever a project's components make of it.
         return deepcopy(page) if self._job and self._context.is_in_project else page
-
-    def _read_new_sitemaps(self) -> None:
-        if self._context.options.sitemap and not self.frontier.has_enough:
-            for origin, is_private in self.frontier.unmapped_sites():
-                if origin not in self._sitemaps_begun:
-                    self._sitemaps_begun.add(origin)
-                    self._tasks.create_task(_until_stopped(self._seed(origin, is_private)))
-
-    async def _seed(self, origin: str, is_private: bool) -> None:
-        """Queue the URLs of a site's sitemaps."""
-        reader = SitemapReader(self._context, origin, is_private)
-        async with aclosing(reader.batches()) as batches:
-            async for entries in batches:
-                urls = (origin + entry.url[len(origin_of(entry.url)) :] for entry in entries)
-                self.frontier.add_links(urls, 0, is_private, mark="listed")
-                self._dispatch()
-                await asyncio.sleep(0)
-                if self.frontier.has_enough:
-                    return
-        if not reader.has_entries and not reader.has_failed:
-            self._context.notice(f"{origin} has no sitemap, so only its links are followed.")
-        if not reader.has_failed:
-            self.frontier.mark_mapped(origin)
-
-
-async def _until_stopped(work: Coroutine[Any, Any, None]) -> None:
-    with suppress(RunStopped):
-        await work
 
 
 def local_scheduler(context: RunContext) -> HostScheduler:

@@ -77,6 +77,10 @@ class SitemapReader:
         """Sitemaps often keep an old scheme, or differ from the site by its `www.`."""
         return url.startswith(self._origin) or is_same_site(host_of(url), host_of(self._origin))
 
+    def as_linked(self, url: str) -> str:
+        """The URL as the site's own links would spell it."""
+        return self._origin + url[len(origin_of(url)) :] if self.is_of_this_site(url) else url
+
     async def batches(self) -> AsyncGenerator[list[MapEntry]]:
         if not self.is_named and not await self._discover():
             return
@@ -190,11 +194,7 @@ class SitemapReader:
 
     def _pages_of_llms_txt(self, entries: list[MapEntry], location: _Location) -> list[MapEntry]:
         """A further `llms.txt` is read in turn, and an `llms-full.txt` only repeats the pages."""
-        # As the site's own links spell them, since those are followed too.
-        urls = [
-            self._origin + url[len(origin_of(url)) :] if self.is_of_this_site(url) else url
-            for url in (entry.url for entry in entries)
-        ]
+        urls = [self.as_linked(entry.url) for entry in entries]
         self._add_children(location, [url for url in urls if llms_file_name(url) == LLMS_TXT])
         return [MapEntry(url) for url in urls if not llms_file_name(url)]
 

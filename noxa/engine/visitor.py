@@ -10,6 +10,7 @@ from msgspec.structs import replace
 from scrapy import Request
 from scrapy.http import Response
 
+from noxa.core.llms_txt import llms_file_name
 from noxa.core.page import Page
 from noxa.core.robots_tags import read_robots_tags
 from noxa.core.source import CrawlHints, Extraction
@@ -141,7 +142,9 @@ class LocalVisitor:
 
     async def _extract(self, entry: Entry, url: str, response: Response) -> Extraction:
         fetched = Fetched.of(entry.url, response, self._context.options)
-        source, pool = replace(fetched.source, url=url), self._context.services.pool
+        # An `llms.txt` may redirect to a file of any name.
+        source = replace(fetched.source, url=url, file_name=llms_file_name(entry.url))
+        pool = self._context.services.pool
         if self._links_only:
             return await extract_in_pool(pool, fetched, FindLinks(source, self._has_login))
         is_crawl = self._scope is not None

@@ -99,9 +99,12 @@ class LinkPolicy:
         """Leave in the visit those that the frontier is to queue, and a job to store."""
         links = self._frontier.links_on_sites(visit)
         left: dict[str, tuple[Mark, str]] = {}
-        if self.traps and visit.page and visit.page.ok and not visit.url.endswith((".md", ".txt")):
+        if self.traps and visit.page and visit.page.ok:
             for link in source_links(links, visit.url):
-                left[link] = "source", f"{origin_of(link)}*.{link.rpartition('.')[2]}"
+                left[link] = (
+                    "source",
+                    f"{origin_of(link)}*.{link.rpartition('/')[2].partition('.')[2]}",
+                )
         for link in visit.hints.logout_links:
             if link in links:
                 left[link] = "logout", link.partition("?")[0]

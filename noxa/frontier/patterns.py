@@ -29,6 +29,9 @@ _LOGOUT = lazy_pattern(
     re.I,
 )
 _SOURCE_ENDINGS = (".md", ".mdx", ".rst", ".adoc", ".md.txt", ".rst.txt", ".ipynb.txt")
+_WHOLE_SITE = "/llms-full.txt"
+# With no more, that file may be all that the site offers.
+_FEW_LINKS = 5
 
 
 def series_of(url: str) -> str | None:
@@ -81,8 +84,8 @@ def is_logout_url(url: str) -> bool:
 
 
 def source_links(links: list[str], page_url: str) -> list[str]:
-    """Those to the file that an HTML page was made from, or to its twin in markdown."""
-    if not (sources := [link for link in links if link.endswith(_SOURCE_ENDINGS)]):
+    """Those to the file that the page was made from, or to all the site's pages in one file."""
+    if not (sources := [link for link in links if link.endswith((*_SOURCE_ENDINGS, _WHOLE_SITE))]):
         return []
     name = base_path(page_url).rpartition("/")[2]
     names = {name, "index"} if page_url.endswith(("/", "/index.html")) else {name}
@@ -92,6 +95,8 @@ def source_links(links: list[str], page_url: str) -> list[str]:
         for html in ("", ".html")
         for ending in _SOURCE_ENDINGS
     )
+    if len(links) > _FEW_LINKS:
+        endings += (_WHOLE_SITE,)
     return [link for link in sources if link.endswith(endings)]
 
 

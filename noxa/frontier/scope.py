@@ -52,7 +52,11 @@ class Scope:
         return None
 
     def has_origin(self, origin: str) -> bool:
-        return origin in self.origins or bool(self._domains and _domain_of(origin) in self._domains)
+        return origin in self.origins or self.is_on_subdomain(origin)
+
+    def is_on_subdomain(self, url: str) -> bool:
+        """Whether the scope is `domain`, and the URL's host is under one of its domains."""
+        return bool(self._domains) and _domain_of(origin_of(url)) in self._domains
 
     def in_folder(self, url: str) -> bool:
         return self.kind != "path" or self.folder_of(url) is not None

@@ -42,8 +42,18 @@ class MapSpider(BaseSpider):
             return Finished("the URL failed", named_failures=1)
         with closing(temporary_database(SCHEMA + _LISTED_SCHEMA)) as database:
             landed, is_private, is_sitemap = await self._locate(url)
+            # Without its links, /docs counts as a folder unless it is named like a file.
+            below = [] if "." in landed.rpartition("/")[2] else [f"{landed}/"]
+            self._scope.folders.update(filter(None, [self._scope.start_folder(landed, below)]))
             origin = origin_of(landed)
-            reader = SitemapReader(self.run_context, origin, is_private, start_urls=[landed])
+            self._scope.follow_to(origin)
+            reader = SitemapReader(
+                self.run_context,
+                origin,
+                is_private,
+                start_urls=[landed],
+                is_in_scope=self._scope.is_on_subdomain,
+            )
             if is_sitemap:
                 reader.name(url)
             has_wanted = await self._list_sitemaps(reader, database, origin, is_private)
@@ -51,6 +61,7 @@ class MapSpider(BaseSpider):
                 return Finished("the URL failed", named_failures=1)
             if is_sitemap or self._is_full or (has_wanted and not reader.is_partial):
                 return self._finished("every sitemap is read")
+            self._scope.folders.clear()
             return await self._follow_links(database)
 
     async def _locate(self, url: str) -> tuple[str, bool, bool]:
