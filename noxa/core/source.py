@@ -33,6 +33,8 @@ class CrawlHints(Struct):
     nofollow: bool = False
     # Those of its links whose text or markup says that they end a login.
     logout_links: list[str] = []
+    # Those with a query whose `rel` says nofollow.
+    nofollow_queries: list[str] = []
     # The same page in other languages, by `hreflang`.
     translations: list[str] = []
 

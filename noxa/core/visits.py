@@ -17,7 +17,7 @@ TRANSIENT_STATUSES = frozenset({408, 425, 429, 500, 502, 503, 504, 520, 521, 522
 Cause = Literal["transient", "denied", "too_large", "gone", "out_of_scope", "permanent"]
 # What is known of a URL before its visit. listed: a sitemap or a job has it. suspect: only pages
 # with nothing new link to it. The others say why it is skipped.
-Mark = Literal["listed", "suspect", "trap", "source", "edition", "logout"]
+Mark = Literal["listed", "suspect", "trap", "source", "action", "edition", "logout"]
 
 
 def cause_of(failure: Page) -> Cause:

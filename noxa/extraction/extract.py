@@ -122,7 +122,7 @@ def _extract_html(
     if with_links:
         extraction.links = document_links(root, resolver)
         extraction.hints = read_crawl_hints(
-            declared, resolver, page.metadata, with_logout_links=with_logout_links
+            declared, resolver, page.metadata, extraction.links, with_logout_links=with_logout_links
         )
     try:
         _fill_content(page, declared, resolver, options, trace)

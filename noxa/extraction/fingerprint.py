@@ -9,17 +9,21 @@ from noxa.core.calendars import is_calendar_view, without_dates
 from noxa.core.page import Page
 from noxa.core.url_variants import base_path, without_tokens
 
+_TELLING_WORDS = 50
+
 
 def content_digests(page: Page) -> list[int]:
     """Pages alike in text still differ if they show or link to other files."""
     content, metadata = page.content, page.metadata
     url, title = metadata.url or "", metadata.title or ""
-    targets = _link_targets((link.href for link in content.links), url)
-    targets += [_last_segment(image.src.partition(";")[0]) for image in content.images]
-    body = _digest(content.plain_text, *targets)
-    digests = [_digest(str(body), title), _unordered_digest(page, targets)]
+    links = _link_targets((link.href for link in content.links), url)
+    images = [_last_segment(image.src.partition(";")[0]) for image in content.images]
+    text = str(_digest(content.plain_text, *images))
+    digests = [_digest(text, title, *links), _unordered_digest(page, links + images)]
     if metadata.canonical_url:
-        digests.append(_digest(str(body), metadata.canonical_url))
+        # Under another name a page may have another title, and link to itself.
+        telling_links = links if metadata.word_count < _TELLING_WORDS else []
+        digests.append(_digest(text, metadata.canonical_url, *telling_links))
     return digests
 
 

@@ -37,8 +37,10 @@ def _survey(source: Source, *, with_logout_links: bool) -> Extraction:
     declared = Declared(root, source.url)
     page.metadata.language = find_language(declared)
     page.metadata.canonical_url = find_canonical_url(declared, resolver)
-    hints = read_crawl_hints(declared, resolver, page.metadata, with_logout_links=with_logout_links)
     links, refresh = document_links(root, resolver), refresh_target(root, resolver)
+    hints = read_crawl_hints(
+        declared, resolver, page.metadata, links, with_logout_links=with_logout_links
+    )
     etree.strip_elements(root, "script", "style", "template", with_tail=False)
     page.content.plain_text = "\n".join(filter(None, map(str.strip, root.itertext())))
     return Extraction(page, links, refresh, hints, survey_digests(page, links))

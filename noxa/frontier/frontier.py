@@ -20,7 +20,7 @@ from noxa.frontier.scope import Scope
 _MAX_RECENT_LINKS = 20_000
 _ENTRY = "SELECT id, url, host, depth, named, private, mark, pattern FROM urls"
 # The marks that a better way to a URL takes back.
-_CLEARED_BY_A_LINK = ("suspect", "source")
+_CLEARED_BY_A_LINK = ("suspect", "source", "action")
 _CLEARED_BY_A_LIST = (None, "trap", *_CLEARED_BY_A_LINK)
 
 # With their depth, and whether they may be private.
@@ -214,7 +214,7 @@ class Frontier:
         self._resume("pattern = ? AND mark IN ('suspect', 'trap')", pattern)
 
     def resume_traps(self) -> None:
-        self._resume("mark IN ('suspect', 'trap', 'source')")
+        self._resume("mark IN ('suspect', 'trap', 'source', 'action')")
 
     def hold(self, entry: Entry, visit: Visit) -> bool:
         """Set a visit aside if it left a scope that was not final. The entry is queued again later.

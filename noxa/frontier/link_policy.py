@@ -9,7 +9,7 @@ from noxa.core.urls import origin_of, request_url
 from noxa.core.visits import Entry, Mark, Visit
 from noxa.frontier.editions import Editions
 from noxa.frontier.frontier import Frontier
-from noxa.frontier.patterns import is_logout_url, source_links
+from noxa.frontier.patterns import form_of, is_action_on, is_logout_url, source_links
 from noxa.frontier.scope import Scope
 from noxa.frontier.session_ids import SessionIds
 from noxa.frontier.tables import Facts
@@ -101,10 +101,12 @@ class LinkPolicy:
         left: dict[str, tuple[Mark, str]] = {}
         if self.traps and visit.page and visit.page.ok:
             for link in source_links(links, visit.url):
-                left[link] = (
-                    "source",
-                    f"{origin_of(link)}*.{link.rpartition('/')[2].partition('.')[2]}",
-                )
+                ending = link.rpartition("/")[2].partition(".")[2]
+                left[link] = "source", f"{origin_of(link)}*.{ending}"
+        if self.traps and not self._options.ignore_robots:
+            for link in set(visit.hints.nofollow_queries).intersection(links):
+                if is_action_on(link, visit.url):
+                    left[link] = "action", form_of(link)
         for link in visit.hints.logout_links:
             if link in links:
                 left[link] = "logout", link.partition("?")[0]

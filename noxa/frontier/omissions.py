@@ -14,6 +14,7 @@ _EXPLANATIONS: dict[Mark, str] = {
     "suspect": _TRAP,
     "trap": _TRAP,
     "source": "They are the source files of pages; `follow_traps` gets them.",
+    "action": "They act on a page, which marks them nofollow; `follow_traps` gets them.",
     "edition": "They are of another version or language; `scope` origin gets them.",
     "logout": "They would end your login.",
 }

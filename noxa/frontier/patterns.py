@@ -18,7 +18,7 @@ _DEEP_PATH = 5
 _MAX_REPEATS = 4
 _MAX_SEGMENTS = 40
 _EDITING = lazy_pattern(
-    r"[?&;]((?:(?:ve)?action|do)=(?:edit|editredlink|history|revisions|diff)(?![^&;])"
+    r"[?&;]((?:(?:ve)?action|do)=(?:edit|editredlink|history|revisions|diff)(?![^&;])|redirect=no\b"
     r"|(?:oldid|diff)=(?=\d|prev|next|cur))",
     re.I,
 )
@@ -98,6 +98,15 @@ def source_links(links: list[str], page_url: str) -> list[str]:
     if len(links) > _FEW_LINKS:
         endings += (_WHOLE_SITE,)
     return [link for link in sources if link.endswith(endings)]
+
+
+def is_action_on(link: str, page_url: str) -> bool:
+    """Whether the link asks for the page in another state, other than its next part."""
+    if page_number(link) is not None:
+        return False
+    given, own = parameters_of(link), parameters_of(page_url)
+    is_same_path = base_path(link) == base_path(page_url)
+    return "do" in given or "action" in given or (is_same_path and given.items() > own.items())
 
 
 def _segments(url: str) -> list[str]:

@@ -4,6 +4,9 @@ from __future__ import annotations
 
 import re
 from collections.abc import Iterable
+from typing import Any
+
+from lxml import etree
 
 from noxa.core.patterns import lazy_pattern
 from noxa.core.urls import WEB_SCHEMES
@@ -14,6 +17,9 @@ from noxa.extraction.html.urls import UrlResolver
 _LINKING_TAGS = ("a", "area", "frame", "iframe", "link", "script", "template")
 # Cloudflare's own addresses on a site: hidden e-mail addresses, and mazes for crawlers.
 _CLOUDFLARE_PATH = "/cdn-cgi/"
+_NOFOLLOW_QUERIES: Any = etree.XPath(
+    "//a/@rel[contains(., 'nofollow')]/../@href[contains(., '?')]", smart_strings=False
+)
 # A longer wait is a page that reloads or times out, not one that has moved.
 _MAX_REFRESH_SECONDS = 10
 _REFRESH = lazy_pattern(r"""\s*(\d+)[\d.]*\s*[;,\s]\s*(?:url\s*=\s*)?(["']?)(.+)""", re.I | re.S)
@@ -30,6 +36,11 @@ def logout_links(root: Element, resolver: UrlResolver) -> list[str]:
     hrefs = (link.get("href", "").partition("#")[0] for link in links if not _is_in_template(link))
     # With no address of its own, a link logs out through a script.
     return _web_urls(filter(str.strip, hrefs), resolver)
+
+
+def nofollow_queries(root: Element, resolver: UrlResolver) -> list[str]:
+    """The links with a query that the page asks crawlers not to follow."""
+    return _web_urls((href.partition("#")[0] for href in _NOFOLLOW_QUERIES(root)), resolver)
 
 
 def is_inert(element: Element) -> bool:

@@ -6,7 +6,7 @@ from noxa.core.page import Metadata
 from noxa.core.robots_tags import ROBOTS_AGENTS, read_robots_tags
 from noxa.core.source import CrawlHints
 from noxa.core.urls import is_same_page, request_url
-from noxa.extraction.html.links import is_inert, logout_links
+from noxa.extraction.html.links import is_inert, logout_links, nofollow_queries
 from noxa.extraction.html.parsing import Element
 from noxa.extraction.html.urls import UrlResolver
 from noxa.extraction.metadata.declared import Declared
@@ -19,14 +19,21 @@ def find_canonical_url(declared: Declared, resolver: UrlResolver) -> str | None:
 
 
 def read_crawl_hints(
-    declared: Declared, resolver: UrlResolver, metadata: Metadata, *, with_logout_links: bool
+    declared: Declared,
+    resolver: UrlResolver,
+    metadata: Metadata,
+    links: list[str],
+    *,
+    with_logout_links: bool,
 ) -> CrawlHints:
+    has_queries = "?" in "".join(links)
     tags = declared.meta.elements(*ROBOTS_AGENTS)
     directives = read_robots_tags(tag.get("content", "") for tag in tags if not is_inert(tag))
     return CrawlHints(
         noindex="noindex" in directives,
         nofollow="nofollow" in directives,
         logout_links=logout_links(declared.root, resolver) if with_logout_links else [],
+        nofollow_queries=nofollow_queries(declared.root, resolver) if has_queries else [],
         translations=_translations(declared, resolver, metadata),
     )
 
