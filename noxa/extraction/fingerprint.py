@@ -19,12 +19,13 @@ def content_digests(page: Page) -> list[int]:
     links = _link_targets((link.href for link in content.links), url)
     images = [_last_segment(image.src.partition(";")[0]) for image in content.images]
     text = str(_digest(content.plain_text, *images))
-    digests = [_digest(text, title, *links), _unordered_digest(page, links + images)]
-    if metadata.canonical_url:
-        # Under another name a page may have another title, and link to itself.
-        telling_links = links if metadata.word_count < _TELLING_WORDS else []
-        digests.append(_digest(text, metadata.canonical_url, *telling_links))
-    return digests
+    # Under another name a page may have another title, and link to itself.
+    telling_links = links if metadata.word_count < _TELLING_WORDS else []
+    return [
+        _digest(text, title, *links),
+        _digest(text, metadata.canonical_url or url, *telling_links),
+        _unordered_digest(page, links + images),
+    ]
 
 
 def survey_digests(page: Page, links: list[str]) -> list[int]:

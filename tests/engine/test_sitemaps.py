@@ -30,7 +30,7 @@ def text(body):
 
 
 def members(*parts, between=b""):
-    return between.join(gzip.compress(part.encode()) for part in parts)
+    return between.join(gzip.compress(part.encode(), mtime=0) for part in parts)
 
 
 def read(body, max_size=10**6):
@@ -49,7 +49,7 @@ def paths(site, run):
     "body",
     [
         urlset(A, B),
-        gzip.compress(urlset(A, B).encode()),
+        gzip.compress(urlset(A, B).encode(), mtime=0),
         members(urlset(A, B)[:150], "", urlset(A, B)[150:]),
         members(urlset(A), "\n" + urlset(B), between=bytes(5000)) + b"\0\0\x1f junk",
         members(f"{A}\n", B) + b"\n",
