@@ -27,13 +27,14 @@ _POLL_SECONDS = 0.01
 
 @dataclass(slots=True)
 class Progress:
-    # Pages that have an outcome, failed and unchanged ones included.
+    # Pages that have an outcome, failed, duplicate and unchanged ones included.
     done: int = 0
     failed: int = 0
     queued: int = 0
     unchanged: int = 0
     # Pages that were fetched, but whose LLM step failed.
     llm_failed: int = 0
+    duplicates: int = 0
 
 
 class Run(Generic[T]):
@@ -153,7 +154,8 @@ class Run(Generic[T]):
                 if page.change and self._pending:
                     self._pending -= 1
                 else:
-                    self._count(queued, failed=not page.ok and page.change is None)
+                    self._count(queued, failed=page.is_failure and not page.change)
+                    self.progress.duplicates += page.outcome == "duplicate" and not page.change
                 if page.llm and page.llm.error and page.change != "removed":
                     self.progress.llm_failed += 1
                 self._results.append(page)

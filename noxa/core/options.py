@@ -123,7 +123,9 @@ class Options(_PageOptions, frozen=True, kw_only=True):
     """Make these with `inputs.options.check_options`."""
 
     depth: Annotated[
-        int, Meta(ge=0, le=ANY_DEPTH), _crawl("Follow links this far; the start is 0.", "N")
+        int,
+        Meta(ge=0, le=ANY_DEPTH),
+        _crawl("Follow links this far: a number (the start is 0), or all.", "N|all"),
     ] = 2
     scope: Annotated[
         ScopeKind,

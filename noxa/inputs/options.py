@@ -10,7 +10,7 @@ from typing import Any
 import msgspec
 
 from noxa.core.errors import UsageError
-from noxa.core.options import COMMAND_OPTIONS, OPTIONS, Command, Option, Options
+from noxa.core.options import ANY_DEPTH, COMMAND_OPTIONS, OPTIONS, Command, Option, Options
 from noxa.inputs.files import checked_proxy
 from noxa.inputs.logins import hide_logins
 from noxa.inputs.option_files import ProxyList, read_option_files
@@ -41,7 +41,7 @@ def make_options(
     check_names(given, accepted, command)
     typed = {name: value for name, value in defaults.items() if name in accepted} | dict(given)
     listed: ProxyList = typed.pop("proxy_file", ProxyList())
-    values = {name: _convert(OPTIONS[name], value) for name, value in typed.items()}
+    values = {name: checked_value(name, value) for name, value in typed.items()}
     values["proxy"] = (*values.get("proxy", ()), *listed)
     options = Options(**values)
     _check_together(options, given)
@@ -65,8 +65,9 @@ def did_you_mean(typed: str, known: Iterable[str], form: str = "{}") -> str:
     return f" Did you mean {form.format(close[0])}?" if close else ""
 
 
-def _convert(option: Option, value: Any) -> Any:
+def checked_value(name: str, value: Any) -> Any:
     """One option's value, from any of the ways that users write it."""
+    option = OPTIONS[name]
     try:
         if option.name in _PARSERS:
             value = _PARSERS[option.name](value)
@@ -90,7 +91,8 @@ def _remedy(option: Option, value: Any, problem: str) -> str:
         return f"choose from {', '.join(option.choices)}"
     if number := _EXPECTED_NUMBER.match(problem):
         kind = _UNITS.get(option.about.metavar or "", "a whole number")
-        return f"expected {kind}{number[1] or ''}, not {hide_logins(repr(value))}"
+        word = " or all" if option.name == "depth" else ""
+        return f"expected {kind}{number[1] or ''}{word}, not {hide_logins(repr(value))}"
     return problem.replace("`", "").replace(" | null", "").replace("Expected", "expected", 1)
 
 
@@ -139,6 +141,12 @@ def _size(value: Any) -> Any:
     return int(float(match[1]) * 1024 ** ("", "k", "m", "g").index(match[2].lower()))
 
 
+def _depth(value: Any) -> int:
+    if isinstance(value, str) and _choice(value) == "all":
+        return ANY_DEPTH
+    return min(msgspec.convert(value, int, strict=False), ANY_DEPTH)
+
+
 def _folder(value: Any) -> str:
     if not (path := os.fspath(value)):
         raise UsageError("`job` needs a folder, and this name is empty.")
@@ -159,6 +167,7 @@ _PARSERS: dict[str, Callable[[Any], Any]] = {
     "cookies": _cookies,
     "max_size": _size,
     "browser": lambda value: re.sub(r"[\s_-]", "", _choice(value)),
+    "depth": _depth,
     "job": _folder,
     "proxy": lambda value: [checked_proxy(proxy, "The value of `proxy`") for proxy in _many(value)],
 }

@@ -36,9 +36,14 @@ class Digest:
         self._with_snippets = with_snippets
         self._is_json = options["format"] == "json"
         self._rows: list[_Row] = []
+        self._duplicates: list[Page] = []
         self._tokens = 0
 
     def add(self, page: Page) -> None:
+        if page.outcome == "duplicate":
+            self._duplicates.append(page)
+            self._store.keep_duplicate(page)
+            return
         url, title = page.url or "", _shortened(page.metadata.title, _MAX_TITLE_TOKENS)
         if page.ok and page.content.markdown:
             entry = self._store.keep_page(page, self._options)
@@ -61,13 +66,17 @@ class Digest:
 
     def reply(self, ending: list[str]) -> list[str]:
         """The pages or their index, and apart from it a summary, so that JSON stays JSON."""
+        # A duplicate may have come before its original.
+        for page in self._duplicates:
+            self._store.keep_duplicate(page)
         fetched = [row for row in self._rows if row.is_ok]
         failed = [row for row in self._rows if not row.is_ok]
         if failed and not fetched and not self._with_snippets:
             reasons = "\n".join(["No page could be fetched.", *(row.line for row in failed)])
             raise EngineError(result(self._store, reasons, self._budget - 20))
         counts = f"Pages: {len(fetched)} fetched, {len(failed)} failed."
-        closing = summary([counts, *self._dropped(fetched), *ending], self._budget)
+        sentences = [counts, *self._duplicates_note(), *self._dropped(fetched), *ending]
+        closing = summary(sentences, self._budget)
         room = self._budget - count_tokens(closing) - 1
         if not self._rows and not self._is_json:
             return [closing]
@@ -86,6 +95,11 @@ class Digest:
         text = rendered(page, self._options["format"]) or ""
         text += f"\n\n{remark(page, self._budget)}" if page.error else ""
         return text if self._options["format"] == "llm" else front_matter(page) + text
+
+    def _duplicates_note(self) -> list[str]:
+        if not self._duplicates:
+            return []
+        return [f"Duplicates left out: {len(self._duplicates)}; `read` gives each one's original."]
 
     def _dropped(self, fetched: list[_Row]) -> list[str]:
         kept = self._store.count_kept([row.url for row in fetched])

@@ -1,6 +1,7 @@
 """Parameters that several tools share. A tool takes them as one object, and an agent one by one."""
 
 import inspect
+import re
 from collections.abc import Awaitable, Callable
 from functools import partial, wraps
 from inspect import Parameter
@@ -13,7 +14,11 @@ Tool = Callable[..., Awaitable[Any]]
 
 _keyword = partial(Parameter, kind=Parameter.KEYWORD_ONLY)
 # The options that an agent knows by another name.
-_RENAMED = {"include": "include_selectors", "exclude": "exclude_selectors"}
+_RENAMED = {
+    "include": "include_selectors",
+    "exclude": "exclude_selectors",
+    "sitemap": "use_sitemap",
+}
 _SELECTION = tuple(
     name for name, option in OPTIONS.items() if option.about.group == "Content" and name != "mode"
 )
@@ -41,8 +46,8 @@ class Group:
         ]
 
 
-class Paths(Group):
-    option_names = ("include_paths", "exclude_paths")
+class Reach(Group):
+    option_names = ("scope", "include_paths", "exclude_paths", "follow_traps")
 
 
 class Fetch(Group):
@@ -73,7 +78,7 @@ def flattened(tool: Tool) -> Tool:
     flat: list[Parameter] = []
     groups: dict[str, type[Group]] = {}
     for name, parameter in signature.parameters.items():
-        if parameter.annotation in (Fetch, Selection, Paths):
+        if parameter.annotation in (Fetch, Selection, Reach):
             groups[name] = parameter.annotation
             flat += groups[name].parameters()
         else:
@@ -88,6 +93,11 @@ def flattened(tool: Tool) -> Tool:
 
     call.__signature__ = signature.replace(parameters=flat)  # type: ignore[attr-defined]
     return call
+
+
+def with_parameter_names(message: str) -> str:
+    """Messages name options as Python does, in backticks."""
+    return re.sub(r"`(\w+)`", lambda name: f"`{_RENAMED.get(name[1], name[1])}`", message)
 
 
 def _without_blanks(value: Any) -> Any:

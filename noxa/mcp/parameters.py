@@ -53,7 +53,8 @@ MaxTokens = Annotated[
     int,
     Field(description="The reply's size limit. `read` gives what does not fit.", ge=MIN_TOKENS),
 ]
-Depth = Annotated[int, _field("depth")]
+# A string, since it may be "all".
+Depth = Annotated[str, Field(description=OPTIONS["depth"].about.help, coerce_numbers_to_str=True)]
 MaxPages = Annotated[int, Field(description="Stop after this many pages.", ge=1, le=MAX_ENTRIES)]
 MaxUrls = Annotated[int, Field(description="Stop after this many URLs.", ge=1, le=100_000)]
 UseSitemap = Annotated[bool, _field("sitemap")]

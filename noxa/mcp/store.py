@@ -24,7 +24,7 @@ _SCHEMA = f"""
 CREATE TABLE entries (id INTEGER PRIMARY KEY AUTOINCREMENT, url TEXT, used INTEGER, size INTEGER);
 CREATE INDEX entries_by_url ON entries (url);
 CREATE INDEX entries_by_use ON entries (used, size);
--- An entry's own URL, and each that redirected to it.
+-- An entry's own URL, and each that redirected to it or was a duplicate of it.
 CREATE TABLE names (url TEXT PRIMARY KEY, entry INTEGER);
 CREATE INDEX names_by_entry ON names (entry);
 CREATE TABLE bodies (entry INTEGER PRIMARY KEY, body BLOB);
@@ -71,8 +71,17 @@ class Store:
     def keep_page(self, page: Page, options: dict[str, Any]) -> Entry:
         """The entry's Page has no chunks: `chunks` gives them."""
         bare = structs.replace(page, content=structs.replace(page.content, chunks=None), llm=None)
-        urls = [key for url in (page.url, page.metadata.url) if (key := _key(url or ""))]
-        return self._keep(Entry(bare, options), page.content.chunks or [], urls)
+        return self._keep(Entry(bare, options), page.content.chunks or [], _keys(page))
+
+    def keep_duplicate(self, page: Page) -> None:
+        """Make its URLs lead to the page that it is a copy of, if that is kept."""
+        original = _key(page.duplicate_of or "")
+        row = self._db.execute("SELECT id FROM entries WHERE url = ?", [original]).fetchone()
+        if row is None:
+            return
+        with self._db:
+            names = self._names_replacing([url for url in _keys(page) if url != original])
+            self._db.executemany("REPLACE INTO names VALUES (?, ?)", zip(names, repeat(row[0])))
 
     def keep_text(self, text: str) -> Entry:
         return self._keep(Entry(text), [], [])
@@ -113,7 +122,7 @@ class Store:
         """The last of `urls` is where the fetch ended."""
         body, passages = msgspec.msgpack.encode(entry), list(map(msgspec.msgpack.encode, chunks))
         with self._db:
-            names = {*urls, *(name for url in urls for name in self._drop_version_at(url))}
+            names = self._names_replacing(urls)
             # A passage counts twice, for its part of the index.
             size = len(body) + 2 * sum(map(len, passages)) + sum(map(len, names))
             self._make_room(size)
@@ -125,6 +134,10 @@ class Store:
             rows = zip(repeat(entry.id), passages)
             self._db.executemany("INSERT INTO passages VALUES (NULL, ?, ?)", rows)
         return entry
+
+    def _names_replacing(self, urls: list[str]) -> set[str]:
+        """Drops what is kept at the URLs. Returns them, with those that led there."""
+        return {*urls, *(name for url in urls for name in self._drop_version_at(url))}
 
     def _drop_version_at(self, url: str) -> list[str]:
         """Returns the URLs that led to it."""
@@ -174,6 +187,10 @@ _decode_chunk = msgspec.msgpack.Decoder(Chunk).decode
 
 def _columns(chunk: Chunk) -> Iterable[str]:
     return map(indexed_form, (chunk.title or "", " ".join(chunk.heading_path), chunk.text))
+
+
+def _keys(page: Page) -> list[str]:
+    return [key for url in (page.url, page.metadata.url) if (key := _key(url or ""))]
 
 
 def _key(url: str) -> str | None:

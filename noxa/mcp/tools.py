@@ -17,7 +17,7 @@ from noxa.llm.tokens import count_tokens
 from noxa.mcp import parameters as p
 from noxa.mcp import reading
 from noxa.mcp.digest import Digest, remark, summary
-from noxa.mcp.groups import Fetch, Paths, Selection
+from noxa.mcp.groups import Fetch, Reach, Selection, with_parameter_names
 from noxa.mcp.store import Store
 
 T = TypeVar("T")
@@ -52,18 +52,18 @@ class Tools:
         context: Context,
         url: p.Url,
         *,
-        depth: p.Depth = _DEFAULTS.depth,
+        depth: p.Depth = str(_DEFAULTS.depth),
         max_pages: p.MaxPages = 50,
         use_sitemap: p.UseSitemap = False,
-        paths: Paths,
+        reach: Reach,
         format: p.Format = "markdown",
         call: Selection,
     ) -> list[str]:
         """Follow a site's links from a URL, obeying robots.txt. Returns the pages, or an index
         if they do not fit; then use `find` to search them and `read` to get one."""
         options = call.content(format)
-        scope = {"depth": depth, "max_pages": max_pages, "sitemap": use_sitemap, **paths.options}
-        run = self._client.crawl(url, browser=call.browser, **scope, **options, **_CHUNKS)
+        limits = {"depth": depth, "max_pages": max_pages, "sitemap": use_sitemap, **reach.options}
+        run = self._client.crawl(url, browser=call.browser, **limits, **options, **_CHUNKS)
         digest = Digest(self._store, options, call.max_tokens)
         ending = await self._collect(run, digest, context, max_pages)
         return await self._call(digest.reply, [_why_stopped(run), *ending])
@@ -101,15 +101,17 @@ class Tools:
         return await self._call(digest.reply, ending)
 
     async def map(
-        self, url: p.Url, *, max_pages: p.MaxUrls = 5000, paths: Paths, call: Fetch
+        self, url: p.Url, *, max_pages: p.MaxUrls = 5000, reach: Reach, call: Fetch
     ) -> list[str]:
         """List a site's URLs, one on each line, without their content."""
-        run = self._client.map(url, max_pages=max_pages, browser=call.browser, **paths.options)
+        run = self._client.map(url, max_pages=max_pages, browser=call.browser, **reach.options)
         with run:
             urls = [entry.url async for entry in run]
         if run.named_failures and not urls:
-            raise EngineError(" ".join(run.notices) or f"{url} could not be mapped.")
-        closing = summary([f"URLs: {len(urls)}.", _why_stopped(run), *run.notices], call.max_tokens)
+            raise EngineError(" ".join(_notices(run)) or f"{url} could not be mapped.")
+        closing = summary(
+            [f"URLs: {len(urls)}.", _why_stopped(run), *_notices(run)], call.max_tokens
+        )
         return await self._result("\n".join(urls), closing, call)
 
     async def extract(
@@ -216,12 +218,12 @@ class Tools:
                     total = max(done, min(limit, done + run.progress.queued))
                     await context.report_progress(done, total, page.url)
             except EngineError as error:
-                if run.progress.done == run.progress.failed:
+                if run.progress.done == run.progress.failed + run.progress.duplicates:
                     raise
                 raise EngineError(
                     f"{error} The pages fetched until then are kept for `find` and `read`."
                 ) from None
-        return run.notices
+        return _notices(run)
 
     async def _ask_model(self, url: str, call: Selection, task: dict[str, Any]) -> list[str]:
         options = call.content()
@@ -250,4 +252,8 @@ def _failure(page: Page) -> EngineError:
 
 
 def _why_stopped(run: Run[Any]) -> str:
-    return f"Stopped: {run.stop_reason}."
+    return with_parameter_names(f"Stopped: {run.stop_reason}.")
+
+
+def _notices(run: Run[Any]) -> list[str]:
+    return [with_parameter_names(notice) for notice in run.notices]

@@ -47,7 +47,7 @@ class PageAdapter(AdapterInterface):
         return (
             name
             for name in _PAGE_TYPES
-            if name not in ("llm", "change") or getattr(self.item, name) is not None
+            if name not in _OPTIONAL or getattr(self.item, name) is not None
         )
 
     def __len__(self) -> int:
@@ -55,6 +55,8 @@ class PageAdapter(AdapterInterface):
 
 
 _PAGE_TYPES = {field.name: field.type for field in msgspec.structs.fields(Page)}
+# JSON has these only where they are set.
+_OPTIONAL = {field.name for field in msgspec.structs.fields(Page) if not field.required}
 
 
 def _known(name: str) -> str:

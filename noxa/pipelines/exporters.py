@@ -11,7 +11,7 @@ from scrapy.exporters import CsvItemExporter
 from noxa.core.page import Metadata, Page, as_json
 
 _COLUMNS = [
-    *("url", "outcome", "error", "http_status", "depth", "content_type", "change"),
+    *("url", "outcome", "error", "http_status", "depth", "content_type", "change", "duplicate_of"),
     *(f"metadata.{name}" for name in Metadata.__struct_fields__),
     *("domain_data.domain_type", "content.markdown", "llm.summary", "llm.data", "llm.error"),
 ]

@@ -71,7 +71,8 @@ class LogSink:
             case Result(page):
                 self._crawler.stats.inc_value(f"noxa/outcome/{page.outcome}")
                 if page.error and page.change != "removed":
-                    logger.warning("%s", page.failure_line())
+                    level = logging.DEBUG if page.outcome == "duplicate" else logging.WARNING
+                    logger.log(level, "%s", page.failure_line())
             case Notice(str() as text) | Skipped(_, str() as text):
                 logger.warning("%s", text)
             case Finished(reason, _, sync):

@@ -9,8 +9,9 @@ from typing import Any
 from scrapy.settings import BaseSettings, Settings
 
 from noxa.core import limits
-from noxa.core.options import Options
+from noxa.core.options import ANY_DEPTH, Options
 from noxa.download.settings import is_set
+from noxa.inputs.options import checked_value
 
 logger = logging.getLogger("noxa")
 
@@ -74,7 +75,10 @@ def options_from_project(settings: BaseSettings) -> dict[str, Any]:
         "DOWNLOAD_MAXSIZE": ("max_size", lambda name: settings.getint(name) or 2**62),
         "DOWNLOAD_VERIFY_CERTIFICATES": ("insecure", lambda name: not settings.getbool(name)),
         "ROBOTSTXT_OBEY": ("ignore_robots", lambda name: not settings.getbool(name)),
-        "DEPTH_LIMIT": ("depth", lambda name: settings.getint(name) or 2**31),
+        "DEPTH_LIMIT": (
+            "depth",
+            lambda name: checked_value("depth", settings[name] or 0) or ANY_DEPTH,
+        ),
         "NOXA_WORKERS": ("workers", settings.getint),
     }
     return {option: read(name) for name, (option, read) in chosen.items() if is_set(settings, name)}

@@ -4,7 +4,7 @@ import msgspec
 import pytest
 
 import noxa
-from noxa.core.options import ContentOptions, LlmOptions, Options
+from noxa.core.options import ANY_DEPTH, ContentOptions, LlmOptions, Options
 from noxa.inputs.option_files import read_option_files
 from noxa.inputs.options import check_options, make_options
 
@@ -18,6 +18,9 @@ from noxa.inputs.options import check_options, make_options
         ({"job": 3}, "`job`: expected a path"),
         ({"job": ""}, "`job` needs a folder"),
         ({"timeout": "30s"}, "a number of seconds, not '30s'"),
+        ({"depth": "deep"}, "a whole number or all, not 'deep'"),
+        ({"depth": -1}, "a whole number >= 0 or all, not -1"),
+        ({"scope": "site"}, "`scope`: choose from origin, path, domain"),
         ({"maxpages": 3}, "Did you mean `max_pages`"),
     ],
 )
@@ -25,6 +28,18 @@ def test_a_wrong_option_says_what_is_expected(given, words):
     with pytest.raises(noxa.UsageError, match=words) as error:
         check_options("crawl", given)
     assert "123456" not in str(error.value)
+
+
+@pytest.mark.parametrize("depth", ["all", " ALL", 2**40, "99999999999"])
+def test_depth_may_be_all(depth):
+    assert check_options("crawl", {"depth": depth}).depth == ANY_DEPTH
+
+
+@pytest.mark.parametrize("command", ["crawl", "map"])
+def test_crawls_and_maps_take_the_same_reach(command):
+    given = {"scope": "Path", "keep_duplicates": "1", "follow_traps": True}
+    options = check_options(command, given)
+    assert (options.scope, options.keep_duplicates, options.follow_traps) == ("path", True, True)
 
 
 def test_a_base_url_is_a_string():

@@ -6,7 +6,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from noxa.core.options import ContentOptions
-from noxa.core.page import Chunk
+from noxa.core.page import Chunk, Page
 from noxa.core.source import Source
 from noxa.extraction.extract import extract
 from noxa.llm.tokens import count_tokens
@@ -158,3 +158,19 @@ def test_find_follows_pages_that_change_between_searches():
         store.keep_page(page_at("/b", text), MARKDOWN)
         assert (found(store, "tea milk"), found(store, text)) == (["/a"], ["/b"])
     assert found(store, "coffee") == []
+
+
+@pytest.mark.parametrize("order", [1, -1])
+def test_a_duplicate_is_counted_and_its_url_gives_the_original(order):
+    store = store_of({"/copy": "<p>Stale coffee.</p>"})
+    original = page_at("/", "<p>Fresh tea.</p>")
+    copy = Page.without_content("https://example.com/copy", "duplicate", "It is a copy.")
+    copy.duplicate_of = original.metadata.url
+    digest = Digest(store, MARKDOWN, 1000)
+    for page in [original, copy][::order]:
+        digest.add(page)
+    pages, summary = digest.reply([])
+    assert "copy" not in pages
+    assert summary.startswith("Pages: 1 fetched, 0 failed. Duplicates left out: 1;")
+    assert reading.read(store, copy.url, "", 0, None, 1000) == "Fresh tea."
+    assert (found(store, "coffee"), found(store, "tea", copy.url)) == ([], ["/"])

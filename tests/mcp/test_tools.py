@@ -224,3 +224,10 @@ def test_what_was_left_out_of_a_page_is_said(agent, site, model):
         reply = agent.call(tool, **target, **selectors, max_tokens=300)
         assert ".missing" in reply
         assert count_tokens(reply) <= 300
+
+
+@pytest.mark.parametrize(("depth", "count"), [(1, 2), ("1", 2), ("All", 5)])
+def test_depth_may_be_all_and_the_page_limit_holds(agent, site, depth, count):
+    site.fallback = lambda path: html(path, f"<p>At {path}.</p><a href='{path}x'>Next</a>")
+    summary = agent.blocks("crawl", url=f"{site.url}/a", depth=depth, max_pages=5)[-1]
+    assert f"Pages: {count} fetched" in summary

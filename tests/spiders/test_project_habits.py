@@ -289,3 +289,19 @@ def test_the_proxy_meta_key(site, make_site, crawl):
     proxy.fallback = html()
     assert [page["outcome"] for page in crawl("noxa", **with_meta(proxy=proxy.origin))] == ["ok"]
     assert (proxy.paths[-1], site.seen) == (site.url(), [])
+
+
+def test_a_duplicate_is_an_item_and_no_warning(site, crawl):
+    site["/"] = site["/index.html"] = html("High water is at noon. " * 20, ["/index.html"])
+    original, copy = crawl("noxa", "depth=all", "scope=path", feed="out.csv")
+    assert (copy["outcome"], copy["duplicate_of"]) == ("duplicate", original["metadata.url"])
+    assert "metadata.canonical_url" in original
+    assert "'noxa/outcome/duplicate': 1" in crawl.log
+    assert "WARNING" not in crawl.log
+
+
+@pytest.mark.parametrize("limit", [0, "all"])
+def test_the_depth_setting_may_have_no_limit(site, crawl, limit):
+    site.add_tree(5, fan_out=1)
+    assert len(crawl("noxa", DEPTH_LIMIT=limit)) == 5
+    assert "is replaced" not in crawl.log
