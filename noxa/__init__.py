@@ -13,6 +13,7 @@ if TYPE_CHECKING:
     from noxa.addon import Addon
     from noxa.api import batch, brand, crawl, diff, map, scrape, search
     from noxa.client.client import Client
+    from noxa.client.llms_txt import llms_txt
     from noxa.client.local import extract
     from noxa.client.run import Run
     from noxa.core.brand import Brand
@@ -42,6 +43,7 @@ __all__ = [
     "crawl",
     "diff",
     "extract",
+    "llms_txt",
     "map",
     "readability",
     "scrape",
@@ -52,6 +54,7 @@ _MODULES = {
     "addon": "Addon",
     "api": "batch brand crawl diff map scrape search",
     "client.client": "Client",
+    "client.llms_txt": "llms_txt",
     "client.local": "extract",
     "client.run": "Run",
     "core.brand": "Brand",

@@ -17,6 +17,8 @@ from noxa.core.source import Source
 from noxa.inputs.options import check_options
 from noxa.terminal import reports
 from noxa.terminal.console import notice, say
+from noxa.terminal.flags import FLAGS, with_flag_names
+from noxa.terminal.formats import LLMS_TXT
 from noxa.terminal.local_input import LocalInput, display_name, is_path, is_web_address, unreadable
 from noxa.terminal.output import OutputFlags, Writer
 from noxa.terminal.stopping import Interrupted, Interrupts
@@ -58,14 +60,18 @@ class _Invocation:
 
     def scrape(self) -> int:
         if local := LocalInput.take_from(self._flags, self._targets):
+            self._output.refuse_index()
             return self._scrape_local(local)
         is_many = len(self._targets) > 1 or "urls_file" in self._flags
+        if not is_many:
+            self._output.refuse_index()
         return self._pages("scrape", self._urls(), is_many=is_many)
 
     def crawl(self) -> int:
         return self._pages("crawl", self._urls(), is_many=True)
 
     def search(self) -> int:
+        self._output.refuse_index()
         return self._pages("search", [" ".join(self._targets)], is_many=True)
 
     def map(self) -> int:
@@ -126,10 +132,13 @@ class _Invocation:
     def _options(self, command: Command) -> dict[str, Any]:
         """The flags that are left, as the client takes them."""
         asks_model = self._flags.keys() & {"summarize", "extract_prompt", "extract_json"}
-        if self._output.format == "chunks" and asks_model:
-            raise UsageError("Chunks have no place for an LLM's answer; use the json format.")
-        takes_format = "format" in COMMAND_OPTIONS[command]
-        return self._flags | ({"format": self._output.format} if takes_format else {})
+        format, formats = self._output.format, FLAGS["format"].choices
+        if format not in formats:
+            raise UsageError(f"Invalid `format`: choose from {', '.join(formats)}.")
+        if format in ("chunks", LLMS_TXT) and asks_model:
+            raise UsageError(f"The {format} format has no place for an LLM's answer; use json.")
+        takes_format = "format" in COMMAND_OPTIONS[command] and format != LLMS_TXT
+        return self._flags | ({"format": format} if takes_format else {})
 
     def _local_options(self) -> Options:
         for name in sorted(self._flags.keys() - set(COMMAND_OPTIONS["extract"])):
@@ -190,11 +199,15 @@ class _Invocation:
     def _pages(self, command: Command, targets: list[str], *, is_many: bool) -> int:
         run = self._client.run(command, targets, self._options(command))
         writer = self._writer(is_many=is_many)
+        if self._output.format == LLMS_TXT:
+            writer.begin_index(targets[0])
         streaming = self._streaming(run, writer, unit="pages", is_many=is_many)
         llm_failed = False
 
         def write(page: Page) -> None:
             nonlocal llm_failed
+            if page.outcome == "duplicate" and self._output.verbose:
+                streaming.console.say(page.failure_line())
             failed = _tell_problems(page, page.url or "", streaming.console.say)
             llm_failed |= failed and page.ok and page.depth == 0
             # A crawl may come to one page by several URLs, but always ends at the same one.
@@ -223,11 +236,12 @@ def _result(call: Call[T]) -> T:
 
 def _tell_problems(page: Page, name: str, tell: Callable[[str], None]) -> bool:
     """Returns whether the page, or its LLM step, has failed."""
-    if page.change == "removed":
+    if page.change == "removed" or page.outcome == "duplicate":
         return False
     if page.error:
-        tell(f"{name}: {page.error}" if page.ok else f"{name}: {page.outcome}: {page.error}")
+        error = with_flag_names(page.error)
+        tell(f"{name}: {error}" if page.ok else f"{name}: {page.outcome}: {error}")
     if page.llm and page.llm.error:
         tell(f"{name}: the LLM step failed: {page.llm.error}")
         return True
-    return not page.ok
+    return page.is_failure

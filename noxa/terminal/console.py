@@ -75,10 +75,11 @@ class Console:
         progress, seconds = self._run.progress, time.monotonic() - self._started
         counts = [f"{_counted(progress.done, self._unit)} in {seconds:.1f} s"]
         counts += [f"{progress.unchanged:,} unchanged"] if progress.unchanged else []
+        counts += [_counted(progress.duplicates, "duplicates")] if progress.duplicates else []
         counts += [f"{progress.failed:,} failed"] if progress.failed else []
         if progress.llm_failed:
             counts.append(f"{_counted(progress.llm_failed, 'LLM steps')} failed")
-        self.say(f"{', '.join(counts)}. Stopped: {reason}.")
+        self.say(f"{', '.join(counts)}. Stopped: {with_flag_names(reason)}.")
         if sync := self._run.sync:
             self.say(
                 f"Sync {sync.number}: {sync.added:,} added, {sync.changed:,} changed, "

@@ -8,6 +8,7 @@ from typing import NamedTuple
 
 from noxa.core.limits import MEGABYTE
 from noxa.core.options import OPTIONS, About, Option
+from noxa.terminal.formats import LLMS_TXT
 
 
 class Usage(NamedTuple):
@@ -67,9 +68,17 @@ _OTHER_COMMANDS = {
     "broker": ("crawl", "worker"),
     "workers": (*OPTIONS["workers"].about.commands, "worker"),
 }
+# Words that a flag takes beside the values of its option's type.
+_MORE_CHOICES = {"depth": ("all",), "format": (LLMS_TXT,)}
 _AS_TEXT = "text, json or jsonl. Default: text."
-# Where a flag means something else than it does for pages.
-_OTHER_HELP = {
+_WITH_INDEX = (
+    f"{OPTIONS['format'].about.help} {LLMS_TXT} gives one index of all pages. Default: markdown."
+)
+# Where a flag means something else than its option does.
+_OTHER_HELP: dict[tuple[str | None, str], str] = {
+    (None, "format"): _WITH_INDEX,
+    ("scrape", "format"): _WITH_INDEX,
+    ("crawl", "format"): _WITH_INDEX,
     ("map", "format"): _AS_TEXT,
     ("map", "max_pages"): "Stop after this many URLs.",
     ("diff", "format"): _AS_TEXT,
@@ -102,7 +111,8 @@ def _spellings(name: str, about: About) -> list[str]:
 def _of_option(option: Option) -> Flag:
     about, default = option.about, option.default
     shown = f"{default // MEGABYTE}MB" if about.metavar == "SIZE" else default
-    return Flag(_spellings(option.name, about), about, option.is_repeatable, option.choices, shown)
+    choices = (*option.choices, *_MORE_CHOICES.get(option.name, ()))
+    return Flag(_spellings(option.name, about), about, option.is_repeatable, choices, shown)
 
 
 def _all_flags() -> dict[str, Flag]:
@@ -129,7 +139,7 @@ def long_spelling(name: str) -> str:
 
 def help_of(name: str, command: str | None) -> str:
     flag = FLAGS[name]
-    if command and (command, name) in _OTHER_HELP:
+    if (command, name) in _OTHER_HELP:
         return _OTHER_HELP[command, name]
     if flag.is_repeatable:
         return f"{flag.about.help} Repeatable."

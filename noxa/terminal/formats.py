@@ -10,6 +10,8 @@ from noxa.core.page import Page
 from noxa.terminal import separators
 
 JSON_FORMATS = ("json", "jsonl")
+# Written from all pages together, so only the command line has it as a format.
+LLMS_TXT = "llms-txt"
 
 _encode = msgspec.json.Encoder().encode
 

@@ -2,18 +2,22 @@
 
 from __future__ import annotations
 
+import os
 from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import dataclass, fields
-from typing import Any, Self
+from typing import TYPE_CHECKING, Any, Self
 
 from noxa.core.errors import UsageError
 from noxa.core.page import MapEntry, Page
 from noxa.terminal.console import say
 from noxa.terminal.folder import Folder
-from noxa.terminal.formats import JSON_FORMATS, page_text, to_json
+from noxa.terminal.formats import JSON_FORMATS, LLMS_TXT, page_text, to_json
 from noxa.terminal.stopping import Interrupted, Interrupts
 from noxa.terminal.stream import Stream
+
+if TYPE_CHECKING:
+    from noxa.client.llms_txt import SiteIndex
 
 
 @dataclass(slots=True)
@@ -38,6 +42,8 @@ class OutputFlags:
         output.is_job = "job" in flags
         output.is_changes = "sync" in flags or "since" in flags
         output._check()
+        if output.format == LLMS_TXT and output.output_dir:
+            output.output, output.output_dir = os.path.join(output.output_dir, "llms.txt"), None
         return output
 
     def _check(self) -> None:
@@ -47,8 +53,17 @@ class OutputFlags:
             raise UsageError("Give `quiet` or `verbose`, not both.")
         if self.is_changes and self.format == "chunks" and self.output_dir:
             raise UsageError("A sync's chunks are a list of changes: write them with `output`.")
+        if self.is_changes and self.format == LLMS_TXT:
+            raise UsageError(
+                f"{LLMS_TXT} needs all pages, and `sync` and `since` give only changes. "
+                "Without them, the job gives all its pages."
+            )
         if self.metadata and self.format not in ("markdown", "text", *JSON_FORMATS):
             raise UsageError("`metadata` goes with the markdown and text formats.")
+
+    def refuse_index(self) -> None:
+        if self.format == LLMS_TXT:
+            raise UsageError(f"{LLMS_TXT} is an index of a site: use crawl, or name several URLs.")
 
     def check_is_report(self, command: str) -> None:
         if self.format not in ("markdown", "text", *JSON_FORMATS):
@@ -67,6 +82,7 @@ class Writer:
         self._interrupts = interrupts
         self._is_many = is_many
         self._folder = None
+        self._index: SiteIndex | None = None
         if flags.output_dir:
             self._folder = Folder(flags.output_dir, flags.format, tracks_changes=flags.is_job)
         is_line_format = lines or flags.format in ("jsonl", "chunks")
@@ -91,8 +107,20 @@ class Writer:
         if self.stream.held_back:
             say(f"{self.flags.output} is left as it was, since no page is ok.")
 
+    def begin_index(self, start: str) -> None:
+        """Pages then go into an llms.txt, which `write_index` writes once all have come."""
+        from noxa.client.llms_txt import SiteIndex
+
+        self._index = SiteIndex(start)
+
+    def write_index(self) -> None:
+        index, self._index = self._index, None
+        if index and (text := index.text()):
+            self.stream.write(text.encode())
+
     def finish_results(self) -> None:
         """Even a sync without changes replaces the last one's, or they would be applied again."""
+        self.write_index()
         self.stream.finish(is_complete=self.flags.is_changes)
 
     def wait_until_taken(self, notify: Callable[[str], None]) -> None:
@@ -103,15 +131,18 @@ class Writer:
 
     def page(self, page: Page, name: str) -> None:
         """`name` is the URL or path that the page's file is named after."""
+        if self._index:
+            self._index.add(page)
+            return
         flags, folder = self.flags, self._folder
         labelled = self._is_many and not folder
         record = page_text(page, flags.format, front_matter=flags.metadata, labelled=labelled)
         if folder and page.change == "removed":
             folder.remove(name)
-        elif folder and record:
+        elif record and not folder:
+            self.stream.write(record, is_good=page.ok or flags.is_changes)
+        elif record and folder and page.outcome != "duplicate":
             folder.write(page, name, record)
-        elif record:
-            self.stream.write(record, is_failure=not page.ok and not flags.is_changes)
 
     def entries(self, entries: list[MapEntry]) -> None:
         format = self.flags.format

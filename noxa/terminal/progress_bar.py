@@ -32,9 +32,10 @@ class ProgressBar:
     def draw(self) -> None:
         progress = self._progress
         rate = progress.done / (time.monotonic() - self._started)
+        duplicates = f"{progress.duplicates:,} duplicate, " if progress.duplicates else ""
         self._display.update(
             self._task,
-            description=f"{progress.done:,} done, {progress.queued:,} queued, "
+            description=f"{progress.done:,} done, {progress.queued:,} queued, {duplicates}"
             f"{progress.failed:,} failed, {rate:,.1f} {self._unit}/s",
             completed=progress.done,
             # One more is still in flight. A full bar would also stop rich's clock.

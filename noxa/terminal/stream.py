@@ -34,13 +34,13 @@ class Stream:
         self._is_finished = False
         self._is_new = bool(self._path) and not os.path.lexists(self._path or "")
         self.has_begun = False
-        # Failed pages that wait for a good one, without which they must not replace the file.
+        # Pages that wait for an `ok` one, without which they must not replace the file.
         self.held_back: list[bytes] = []
         self.descriptor = _open(self._path) if self._path else sys.stdout.fileno()
         self.is_terminal = os.isatty(self.descriptor)
 
-    def write(self, record: bytes, *, is_failure: bool = False) -> None:
-        if is_failure and not self.has_begun and (self.held_back or self._has_good_file()):
+    def write(self, record: bytes, *, is_good: bool = True) -> None:
+        if not is_good and not self.has_begun and (self.held_back or self._has_good_file()):
             self.held_back.append(record)
             return
         records, self.held_back = [*self.held_back, record], []
@@ -93,7 +93,7 @@ class Stream:
 
 
 def holds_good_result(path: Path) -> bool:
-    """Whether the file holds anything other than failed pages. In doubt, it does."""
+    """Whether the file holds anything but pages that are not `ok`. In doubt, it does."""
     if not path.is_file():
         return False
     has_text = has_failure = False

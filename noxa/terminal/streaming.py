@@ -52,6 +52,9 @@ class Streaming:
             for result in run:
                 with self._interrupts, self.console.cleared() if shares_screen else nullcontext():
                     write(result)
+            if not self.has_lost_reader:
+                with self._interrupts, self.console.cleared():
+                    writer.write_index()
             writer.has_failed = bool(run.named_failures) or self.has_lost_reader
 
     def _stop(self) -> None:

@@ -92,6 +92,14 @@ def test_a_missing_file_is_a_failed_page(tmp_path):
         ("map URL --brand", "--brand does not go with map"),
         ("URL --depth 3", "--depth does not go with scrape, only with crawl"),
         ("crawl URL --depth -1", "Invalid --depth"),
+        ("crawl URL -f llms.txt", "chunks, llms-txt."),
+        ("URL -f llms-txt", "use crawl, or name several URLs"),
+        ("--stdin -f llms-txt", "use crawl, or name several URLs"),
+        ("search tea -f llms-txt", "use crawl, or name several URLs"),
+        ("map URL -f llms-txt", "not llms-txt"),
+        ("crawl URL -f llms-txt --job job --sync", "--sync and --since give only changes"),
+        ("crawl URL -f llms-txt --job job --since 0", "--sync and --since give only changes"),
+        ("crawl URL -f llms-txt --summarize", "no place for an LLM's answer"),
         ("crawl URL --sync", "--sync needs --job"),
         ("crawl", "Name a URL"),
         ("URL --include p[", "p["),
@@ -171,6 +179,9 @@ def test_flags_may_stand_before_the_command(site):
         ("noxa map example.com --max", ["--max-pages", "--max-size"]),
         ("noxa brand --max", ["--max-size"]),
         ("noxa -q crawl example.com -f js", ["json", "jsonl"]),
+        ("noxa crawl example.com --depth a", ["all"]),
+        ("noxa map example.com --scope d", ["domain"]),
+        ("noxa crawl example.com -f llm", ["llm", "llms-txt"]),
         ("noxa example.com --mode a", ["auto", "article"]),
     ],
 )
@@ -355,3 +366,14 @@ def test_the_crawler_listens_on_no_port(endless):
     process.communicate()
     assert "ESTABLISHED" in states
     assert "LISTEN" not in states
+
+
+def test_depth_may_be_all(site):
+    site.add_tree(6, fan_out=1)
+    result = run_noxa("crawl", site.url(), "--depth", "ALL", "-f", "jsonl")
+    assert [page["depth"] for page in json_lines(result.stdout)] == [0, 1, 2, 3, 4, 5]
+
+
+def test_the_summary_names_the_flag_that_gets_the_links_that_were_left(site):
+    site.add_tree(3, fan_out=1)
+    assert "--depth all" in run_noxa("crawl", site.url(), "--depth", 1).stderr
