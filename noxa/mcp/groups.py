@@ -47,7 +47,7 @@ class Group:
 
 
 class Reach(Group):
-    option_names = ("scope", "include_paths", "exclude_paths", "follow_traps")
+    option_names = ("scope", "include_paths", "exclude_paths", "keep_duplicates", "follow_traps")
 
 
 class Fetch(Group):

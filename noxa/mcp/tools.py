@@ -256,4 +256,5 @@ def _why_stopped(run: Run[Any]) -> str:
 
 
 def _notices(run: Run[Any]) -> list[str]:
-    return [with_parameter_names(notice) for notice in run.notices]
+    """The last first: a summary is cut at its end, and a run closes with what it left out."""
+    return [with_parameter_names(notice) for notice in reversed(run.notices)]

@@ -231,3 +231,21 @@ def test_depth_may_be_all_and_the_page_limit_holds(agent, site, depth, count):
     site.fallback = lambda path: html(path, f"<p>At {path}.</p><a href='{path}x'>Next</a>")
     summary = agent.blocks("crawl", url=f"{site.url}/a", depth=depth, max_pages=5)[-1]
     assert f"Pages: {count} fetched" in summary
+
+
+def test_a_crawl_tells_of_duplicates_and_of_the_links_that_it_left(agent, site):
+    body = f"{TEXT}<a href=/docs/index.html>Start</a>"
+    start, copy = site.add("/docs/", body), site.add("/docs/index.html", body)
+    pages, summary = agent.blocks("crawl", url=start, scope="path")
+    assert pages.count("costs 20 euros") == 1
+    assert "1 fetched, 0 failed. Duplicates left out: 1" in summary
+    assert "`scope` origin" in summary
+    assert agent.call("read", url=copy) == agent.call("read", url=start)
+    assert agent.blocks("map", url=start, scope="path")[0] == start
+    assert "2 fetched" in agent.call("crawl", url=start, scope="path", keep_duplicates=True)
+
+
+def test_many_failures_do_not_hide_what_a_map_left_out(agent, site):
+    links = "".join(f"<a href=/{path}>Link</a>" for path in ["index.html", *"abcdefghijkl"])
+    site.pages["/"] = site.pages["/index.html"] = html("Kettles", TEXT + links)
+    assert "`keep_duplicates`" in agent.blocks("map", url=site.url, max_tokens=400)[-1]

@@ -232,7 +232,7 @@ def test_a_subclass_logs_in_first(site, crawl, spider):
         return lambda h: h.follow(page if h.headers["Cookie"] == "id=7" else reply(status=401))
 
     site["/login"], site["/welcome"] = redirect("/welcome", Set_Cookie="id=7"), html()
-    site["/"], site["/a"] = members_only(html(links=["/a"])), members_only(html())
+    site["/"], site["/a"] = members_only(html(links=["/a"])), members_only(html("Another."))
     items = crawl(spider, f"login={site.url('/login')}", "password=pw", "depth=1")
     assert [item["outcome"] for item in items] == ["ok", "ok"]
     assert site.paths == ["/login", "/welcome", "/", "/a"]
@@ -249,7 +249,7 @@ def test_a_login_that_redirects_away_takes_no_header_along(site, make_site, craw
 @both
 def test_a_projects_download_handler_is_kept(site, crawl, spider):
     zipped = reply(gzip.compress(html(links=["/flaky"]).encode()), Content_Encoding="gzip")
-    site["/"], site["/flaky"] = zipped, in_turn(reset, html())
+    site["/"], site["/flaky"] = zipped, in_turn(reset, html("Another."))
     items = crawl(spider, DOWNLOAD_HANDLERS={"http": "shop.components.Handler"})
     assert [item.get("outcome", "ok") for item in items] == ["ok", "ok"]
     assert {seen.headers["X-Handler"] for seen in site.seen} == {"own"}

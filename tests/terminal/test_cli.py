@@ -25,7 +25,7 @@ def page_file(tmp_path):
 def endless(site):
     site["/robots.txt"] = reply(status=404)
     site.fallback = lambda handler: handler.follow(
-        html("word " * 300, [f"{handler.path}{digit}" for digit in range(5)])
+        html(f"word{handler.path[1:]} " * 300, [f"{handler.path}{digit}" for digit in range(5)])
     )
     return site
 
