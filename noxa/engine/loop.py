@@ -173,8 +173,8 @@ class Crawl:
 
     async def _judge(self, entry: Entry, visit: Visit, lease: Lease, sync: Sync | None) -> _Verdict:
         """Sort out the visit's links, and empty its page if that says noindex or is a copy."""
-        policy, originals = self._policy, self._originals
-        if not (policy and originals):
+        policy, originals, scope = self._policy, self._originals, self.frontier.scope
+        if not (policy and originals and scope):
             return _Verdict(is_first=True)
         read = visit.page
         if entry.is_named:
@@ -186,7 +186,7 @@ class Crawl:
             return _Verdict(is_first=False)
         if sync and sync.has_page(visit.url):
             # It keeps its place, whichever of its copies answered first.
-            stored = sync.stand_in_for(visit)
+            stored = sync.stand_in_for(visit, scope.site_of(visit.url))
             return _Verdict(is_first=True, read=read or stored)
         original = await originals.original_of(entry, visit, lease) if visit.digests else None
         # A sync leaves out copies at its end, when it knows which stored pages are still there.

@@ -76,7 +76,9 @@ class Originals:
         has_waited = False
         canonical = _other_canonical(visit)
         for url in self._frontier.open_urls([*filter(None, [canonical]), *plainer_urls(visit.url)]):
-            depth = None if url == canonical else entry.depth
+            # A mere guess at another path does not upset the order of depths.
+            is_likely = url == canonical or base_path(url) == base_path(visit.url)
+            depth = None if is_likely else entry.depth
             has_waited |= await self._await_answer(url, lease, max_depth=depth)
         if (canonical or "=" in visit.url) and not entry.is_named:
             has_waited |= await self._try_unlinked(entry, visit, canonical, lease)

@@ -24,6 +24,7 @@ from noxa.download.hop import FetchError, Hop
 from noxa.extraction.html.links import refresh_url
 from noxa.extraction.html.urls import UrlResolver
 from noxa.frontier.assets import is_asset_url
+from noxa.frontier.duplicates import of_site
 from noxa.frontier.patterns import is_logout_url
 from noxa.frontier.scope import Scope
 from noxa.pipelines.extract import extract_in_pool
@@ -134,7 +135,8 @@ class LocalVisitor:
         page = visit.page = extraction.page
         visit.cause = None if page.ok else cause_of(page)
         if self._scope:
-            visit.links, visit.digests = extraction.links, extraction.digests
+            visit.links = extraction.links
+            visit.digests = of_site(extraction.digests, self._scope.site_of(visit.url))
             visit.hints = _with_header_tags(extraction.hints, response)
             visit.etag = header(response.headers, b"Etag")
             visit.last_modified = header(response.headers, b"Last-Modified")

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import sqlite3
+import zlib
 from typing import NamedTuple
 
 from noxa.core.page import Page
@@ -34,6 +35,12 @@ class Duplicates:
     def count_copy(self, digests: list[int]) -> None:
         query = "UPDATE digests SET copies = copies + 1 WHERE digest = ?"
         self._database.executemany(query, [(digest,) for digest in digests])
+
+
+def of_site(digests: list[int], site: str) -> list[int]:
+    """Each site of a crawl gives all its pages, even those that another site has too."""
+    salt = zlib.crc32(site.encode())
+    return [digest ^ salt for digest in digests]
 
 
 def as_duplicate(page: Page, original_url: str) -> Page:

@@ -15,7 +15,7 @@ from noxa.frontier.session_ids import SessionIds
 from noxa.frontier.tables import Facts
 from noxa.frontier.traps import Traps
 
-_NOINDEX = "The page says noindex; --ignore-robots reads it all the same."
+_NOINDEX = "The page says noindex; `ignore_robots` reads it all the same."
 
 
 class LinkPolicy:

@@ -81,6 +81,9 @@ class Scope:
         ]
         return (kept + related, []) if self.kind == "domain" else (kept, related)
 
+    def site_of(self, url: str) -> str:
+        return _domain_of(origin_of(url)) if self.kind == "domain" else bare_host(host_of(url))
+
     def wants(self, url: str) -> bool:
         """Whatever its origin and folder."""
         return not is_asset_url(url) and self._passes_globs(url)

@@ -11,6 +11,7 @@ from collections import Counter
 from noxa.core.calendars import is_calendar_view
 from noxa.core.page import Page
 from noxa.core.url_variants import plainer_urls
+from noxa.core.urls import origin_of
 from noxa.core.visits import Entry, Mark, Visit
 from noxa.frontier.duplicates import Original
 from noxa.frontier.frontier import Frontier
@@ -18,9 +19,9 @@ from noxa.frontier.novelty import Novelty
 from noxa.frontier.patterns import certain_trap, form_of, page_number, series_of
 
 _MAX_STREAK = 30
-# A long numbered page could be new in its number alone, so it takes ten times as many of those.
 _LONG_PAGE_WORDS = 30
-_WEIGHT_OF_LONG_PAGE = 0.1
+# It takes ten times as many pages where each of them may be a real one.
+_WEIGHT_IN_DOUBT = 0.1
 # With so many copies, a text is what the site answers for any URL.
 _CATCH_ALL_COPIES = 5
 _PROMISING_STREAK = 5
@@ -63,15 +64,18 @@ class Traps:
         is_productive = has_news or (not is_catch_all and self._has_new_link(visit.links, series))
         if "?" in entry.url:
             is_own_page = original is None and visit.page is not None and visit.page.ok
-            self._count_variant(form, is_worthwhile=is_own_page or (is_productive and not original))
+            self._count_variant(
+                entry.url, form, is_worthwhile=is_own_page or (is_productive and not original)
+            )
         if is_productive:
             self._unproductive.pop(form, None)
             if entry.pattern and self._streaks.pop(entry.pattern, 0) >= _MAX_STREAK:
                 self._frontier.resume(entry.pattern)
             return {}
         self._lengthen_streaks(entry, form, None if original else page)
-        fallback = f"the links of copies of {original.url}" if original and is_catch_all else None
-        return {link: pattern for link in visit.links if (pattern := series_of(link) or fallback)}
+        if original and is_catch_all:
+            return dict.fromkeys(visit.links, f"the links of copies of {original.url}")
+        return {link: pattern for link in visit.links if (pattern := series_of(link))}
 
     def _has_new_text(self, page: Page, series: str | None) -> bool:
         if series is None:
@@ -92,21 +96,31 @@ class Traps:
                 counters.clear()
         self._unproductive[form] += 1
         if entry.pattern:
-            is_long = page is not None and page.metadata.word_count > _LONG_PAGE_WORDS
-            is_numbered = page_number(entry.url) is not None and entry.url.count("=") < 2
-            weight = _WEIGHT_OF_LONG_PAGE if is_long and is_numbered else 1
+            weight = _WEIGHT_IN_DOUBT if _may_be_real(entry.url, page) else 1
             self._streaks[entry.pattern] = self._streaks.get(entry.pattern, 0) + weight
 
-    def _count_variant(self, form: str, *, is_worthwhile: bool) -> None:
+    def _count_variant(self, url: str, form: str, *, is_worthwhile: bool) -> None:
         if (count := self._only_copies.get(form, 0)) is None:
             return
-        self._only_copies[form] = None if is_worthwhile else count + (count < _MAX_STREAK)
-        if is_worthwhile and count >= _MAX_STREAK:
+        if count < _MAX_STREAK:
+            self._only_copies[form] = None if is_worthwhile else count + 1
+        elif is_worthwhile and self._has_plainer(url):
+            self._only_copies[form] = None
             self._frontier.resume(form)
 
     def _is_needless_variant(self, url: str, form: str) -> bool:
         count = self._only_copies.get(form) or 0
-        if count < _MAX_STREAK or not any(map(self._frontier.has_page, plainer_urls(url))):
+        if count < _MAX_STREAK or not self._has_plainer(url):
             return False
         self._only_copies[form] = count + 1
         return (count + 1) % _SAMPLED != 0
+
+    def _has_plainer(self, url: str) -> bool:
+        return any(map(self._frontier.has_page, plainer_urls(url)))
+
+
+def _may_be_real(url: str, page: Page | None) -> bool:
+    """A long page that is new in its number alone, or a copy under an ordinary URL."""
+    if page_number(url) is None:
+        return series_of(url) is None and url.removeprefix(origin_of(url)).count("/") < 2
+    return page is not None and page.metadata.word_count > _LONG_PAGE_WORDS and url.count("=") < 2

@@ -5,9 +5,11 @@ from __future__ import annotations
 import sqlite3
 
 from noxa.core.page import as_json
+from noxa.core.sites import bare_host
+from noxa.core.urls import host_of
 from noxa.core.visits import cause_of
 from noxa.extraction.fingerprint import content_digests
-from noxa.frontier.duplicates import Duplicates
+from noxa.frontier.duplicates import Duplicates, of_site
 from noxa.frontier.tables import FORMAT_2_ADDITIONS
 from noxa.jobs.definition import Access
 from noxa.jobs.history import History
@@ -41,7 +43,8 @@ def _convert(database: sqlite3.Connection, definition: str, number: int, deliver
     if not finished:
         # So that the rest of the crawl gives no copies of them.
         for url, text in execute("SELECT url, page FROM pages"):
-            Duplicates(database).add_original(url, content_digests(decode_page(text)))
+            digests = of_site(content_digests(decode_page(text)), bare_host(host_of(url)))
+            Duplicates(database).add_original(url, digests)
     execute(
         "INSERT INTO llm_failures SELECT key FROM pages "
         "WHERE json_extract(page, '$.llm.error') NOTNULL"

@@ -18,7 +18,7 @@ from noxa.core.page import Page, as_json
 from noxa.core.urls import duplicate_key, origin_of
 from noxa.core.visits import CacheValidators, Entry, Visit
 from noxa.extraction.fingerprint import content_digests
-from noxa.frontier.duplicates import Duplicates
+from noxa.frontier.duplicates import Duplicates, of_site
 from noxa.frontier.frontier import key_of
 from noxa.jobs import changes
 from noxa.jobs.findings import Finding, Version
@@ -57,12 +57,12 @@ class Sync:
         query = "SELECT 1 FROM pages WHERE key = ?"
         return bool(first_value(self._database, query, duplicate_key(url)))
 
-    def stand_in_for(self, visit: Visit) -> Page | None:
+    def stand_in_for(self, visit: Visit, site: str) -> Page | None:
         """Give the visit the digests of the stored page, if that stays without being read anew."""
         if visit.digests or visit.cause == "gone":
             return None
         page = stored_page(self._database, duplicate_key(visit.url))
-        visit.digests = content_digests(page) if page else []
+        visit.digests = of_site(content_digests(page), site) if page else []
         return page
 
     def links_to_follow(self, entry: Entry, visit: Visit) -> list[str]:

@@ -8,7 +8,7 @@ from typing import Annotated, Any, Literal
 import msgspec.inspect
 from pydantic import BeforeValidator, Field
 
-from noxa.core.options import OPTIONS
+from noxa.core.options import ANY_DEPTH, OPTIONS
 from noxa.core.page import as_json
 from noxa.mcp.store import MAX_ENTRIES
 
@@ -53,8 +53,12 @@ MaxTokens = Annotated[
     int,
     Field(description="The reply's size limit. `read` gives what does not fit.", ge=MIN_TOKENS),
 ]
-# A string, since it may be "all".
-Depth = Annotated[str, Field(description=OPTIONS["depth"].about.help, coerce_numbers_to_str=True)]
+# Not every model's API takes a union, so the schema has a number, and "all" is accepted too.
+Depth = Annotated[
+    int,
+    Field(description="Follow links this far; the start is 0. For all, give 1000.", ge=0),
+    BeforeValidator(lambda value: ANY_DEPTH if str(value).strip().lower() == "all" else value),
+]
 MaxPages = Annotated[int, Field(description="Stop after this many pages.", ge=1, le=MAX_ENTRIES)]
 MaxUrls = Annotated[int, Field(description="Stop after this many URLs.", ge=1, le=100_000)]
 UseSitemap = Annotated[bool, _field("sitemap")]

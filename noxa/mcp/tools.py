@@ -52,7 +52,7 @@ class Tools:
         context: Context,
         url: p.Url,
         *,
-        depth: p.Depth = str(_DEFAULTS.depth),
+        depth: p.Depth = _DEFAULTS.depth,
         max_pages: p.MaxPages = 50,
         use_sitemap: p.UseSitemap = False,
         reach: Reach,

@@ -5,11 +5,12 @@ from __future__ import annotations
 import asyncio
 import re
 import sqlite3
+from collections import Counter
 from contextlib import aclosing, closing
 
 from noxa.core.messages import Event, Finished, Mapped, Result
 from noxa.core.options import ANY_DEPTH
-from noxa.core.page import MapEntry
+from noxa.core.page import MapEntry, Outcome
 from noxa.core.urls import duplicate_key, origin_of, shown_url
 from noxa.download.fetcher import checked_url
 from noxa.download.hop import FetchError, Hop
@@ -24,13 +25,16 @@ from noxa.spiders.base import BaseSpider
 
 _SITEMAP_NAME = re.compile(r"\.(xml|txt|gz)$")
 _SITEMAP_START = re.compile(rb"<(urlset|sitemapindex)\b|\A\s*https?://\S+\s")
+_LEFT_OUT = {
+    "duplicate": "copies of listed pages; `keep_duplicates` lists them",
+    "disallowed": "URLs that robots.txt disallows, that say noindex or that lead out of scope",
+}
 _LISTED_SCHEMA = "CREATE TABLE listed (key TEXT PRIMARY KEY) WITHOUT ROWID;"
 
 
 class MapSpider(BaseSpider):
     name = "noxa-map"
     _listed = 0
-    _copies = 0
 
     async def run(self) -> Finished:
         named = shown_url(self.run_context.named_urls[0])
@@ -120,11 +124,13 @@ class MapSpider(BaseSpider):
             database, local_scheduler(self.run_context), self._scope, ANY_DEPTH, None
         )
 
+        left_out: Counter[Outcome] = Counter()
+
         async def list_page(event: Event) -> None:
             assert isinstance(event, Result)
             page = event.page
-            if page.outcome == "duplicate":
-                self._copies += 1
+            if page.outcome == "duplicate" or (page.outcome == "disallowed" and page.depth):
+                left_out[page.outcome] += 1
             elif not page.ok:
                 self.run_context.notice(page.failure_line())
             elif page.metadata.url and self._scope.allows_path(page.metadata.url):
@@ -140,10 +146,8 @@ class MapSpider(BaseSpider):
             return Finished("the URL failed", crawl.named_failures)
         for text in skipped_patterns(database):
             self.run_context.notice(text)
-        if self._copies:
-            self.run_context.notice(
-                f"Left out {self._copies:,} copies of listed pages; `keep_duplicates` lists them."
-            )
+        for outcome, count in left_out.items():
+            self.run_context.notice(f"Left out {count:,} {_LEFT_OUT[outcome]}.")
         left = links_left(database, self._scope.kind)
         return self._finished(f"no sitemap could be read, so links were followed{left}")
 

@@ -4,14 +4,8 @@ import threading
 import pytest
 
 import noxa
+from tests.engine.helpers import by_path
 from tests.servers import html, in_turn, redirect, reply, wait_until
-
-
-def by_path(site, run):
-    pages = list(run)
-    found = {page.url.removeprefix(site.origin): page for page in pages}
-    assert len(found) == len(pages)
-    return found
 
 
 @pytest.mark.parametrize(("depth", "count"), [(0, 1), (1, 4), (2, 13), (9, 60)])
@@ -133,7 +127,7 @@ def test_an_empty_page_is_reported_once_however_it_is_reached(site):
 
 def test_a_redirect_may_pass_through_a_path_that_is_not_included(site):
     site["/"] = html(links=["/docs/a", "/docs/b"])
-    site["/docs/a"], site["/cookie"] = in_turn(redirect("/cookie"), html()), redirect("/docs/a")
+    site["/docs/a"], site["/cookie"] = in_turn(redirect("/cookie"), html("A.")), redirect("/docs/a")
     site["/docs/b"], site["/blog"] = redirect("/blog"), html()
     pages = by_path(site, noxa.crawl(site.url(), include_paths="/docs"))
     assert (pages["/docs/a"].outcome, pages["/docs/b"].outcome) == ("ok", "disallowed")
@@ -170,7 +164,7 @@ def test_a_redirect_to_where_another_start_leads_is_in_scope_in_any_order(make_s
     first["/"] = reply(html(links=["/in", "/out"]), wait=0.5 - wait)
     first["/in"], first["/out"] = redirect(landed.url("/page")), redirect(foreign.url())
     second["/"] = redirect(landed.url(), wait=wait)
-    landed["/"] = landed["/page"] = html()
+    landed["/"], landed["/page"] = html("Home."), html()
     pages = [(page.url, page.outcome) for page in noxa.crawl([first.url(), second.url()])]
     expected = dict.fromkeys([first.url(), first.url("/in"), second.url()], "ok")
     assert sorted(pages) == sorted((expected | {first.url("/out"): "disallowed"}).items())
@@ -217,7 +211,7 @@ def test_selectors_apply_in_a_crawl_and_do_not_hide_links(site):
 
 def test_a_reader_who_waits_holds_back_the_fetching(site):
     site["/"] = html(links=[f"/{number}" for number in range(3000)])
-    site.fallback = html("word " * 2000)
+    site.fallback = lambda handler: handler.follow(html("word " * 2000, title=handler.path))
     site["/robots.txt"] = reply(status=404)
     with noxa.crawl(site.url()) as run:
         next(run)

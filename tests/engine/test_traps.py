@@ -52,7 +52,7 @@ def facets(path):
         ("/events/2025/06/01", days, "/events/*/*/*"),
         ("/c?m=24300", lambda path: months(path) if "m=" in path else html("Sign in."), "/c?*"),
         ("/shop?", facets, "/shop?*"),
-        ("/list?page=1", lambda p: html("No more.", [f"?page={number_in(p) + 1}"]), "/list?*"),
+        ("/list?page=1", lambda p: html("No more.", [f"?page={number_in(p) + 1}"]), "copies of"),
         ("/page/1", lambda p: html(f"Page {number_in(p)}.", [number_in(p) + 1]), "/page/*"),
         ("/x/", lambda path: html("The same.", ["a/", "b/", "c/", "d/", "e/"]), "copies of"),
         ("/x/", lambda path: html(f"You are at {path}.", ["more/"]), "/x/*"),

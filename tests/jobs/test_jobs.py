@@ -71,9 +71,9 @@ def test_a_finished_job_replays_without_fetching(site, tmp_path):
 )
 def test_a_rerun_tries_passing_failures_again(site, tmp_path, outage, limit):
     site["/"], site["/down"] = html(links=["/down", "/gone", "/last"]), redirect("/target")
-    site["/target"], site["/behind"], site["/last"] = outage, html(), html()
+    site["/target"], site["/behind"], site["/last"] = outage, html("Behind."), html("Last.")
     assert sum(not page.ok for page in noxa.crawl(site.url(), job=tmp_path, max_pages=limit)) == 2
-    site["/target"] = html(links=["/behind"])
+    site["/target"] = html("Target.", ["/behind"])
     site.seen.clear()
     pages = [(page.url, page.ok) for page in noxa.crawl(site.url(), job=tmp_path)]
     paths = ["/", "/behind", "/down", "/gone", "/last"]
@@ -84,7 +84,7 @@ def test_a_rerun_tries_passing_failures_again(site, tmp_path, outage, limit):
 def test_a_rerun_tries_a_site_and_a_sitemap_that_were_down_again(site, make_site, tmp_path):
     other = make_site()
     down = reply(status=500, Retry_After="999")
-    site["/"] = site["/listed"] = other["/"] = html()
+    site["/"], site["/listed"], other["/"] = html(), html("Listed."), html()
     site["/sitemap.xml"] = other["/robots.txt"] = down
     crawl = partial(noxa.crawl, [site.url(), other.url()], job=tmp_path, sitemap=True)
     assert sorted(page.outcome for page in crawl()) == ["disallowed", "ok"]
@@ -99,7 +99,7 @@ def test_a_rerun_tries_a_private_sites_page_whose_address_was_never_checked(site
     with closing(sqlite3.connect(tmp_path / "job.sqlite3")) as database, database:
         # As 0.1.0 stored such a page.
         database.execute("UPDATE urls SET private = 0 WHERE url LIKE '%/down'")
-    site["/down"] = html()
+    site["/down"] = html("Up again.")
     assert [page.outcome for page in noxa.crawl(site.url(), job=tmp_path)] == ["ok", "ok"]
 
 
@@ -165,7 +165,7 @@ def test_a_rerun_tries_again_what_its_new_options_may_cure(site, tmp_path):
         return sorted(page.outcome for page in noxa.crawl(site.url(), job=tmp_path, **options))
 
     def members_only(status):
-        return lambda h: h.follow(html() if h.headers["Cookie"] else reply(status=status))
+        return lambda h: h.follow(html(h.path) if h.headers["Cookie"] else reply(status=status))
 
     site["/"], site["/large"] = html(links=["/401", "/403", "/large"]), html("Long. " * 500)
     site["/401"], site["/403"] = members_only(401), members_only(403)

@@ -64,7 +64,7 @@ def test_failures_get_their_causes(site, make_site, tmp_path):
     # A job keeps its start URLs sorted.
     site, other = sorted([site, make_site()], key=lambda one: one.origin)
     restore("format-1-failures", tmp_path, site, other)
-    site.fallback = other.fallback = html()
+    site.fallback = other.fallback = lambda handler: handler.follow(html(handler.path))
     pages = noxa.crawl([site.url(), other.url()], job=tmp_path, cookies="id=1")
     assert sorted(page.outcome for page in pages) == ["http_error", "ok", "ok", "ok", "ok"]
     assert sorted(site.paths + other.paths) == ["/", "/large", "/members"]

@@ -126,7 +126,7 @@ def test_a_page_that_redirects_to_a_404_is_removed(site, sync):
 
 @pytest.mark.parametrize("fault", [html("Down."), "<urlset></urlset>", reply(status=404)])
 def test_pages_known_from_a_sitemap_outlive_it(site, tmp_path, fault):
-    site["/"] = site["/orphan"] = html()
+    site["/"], site["/orphan"] = html(), html("Orphan.")
     site["/robots.txt"], site["/map"] = "Sitemap: /map", site.url("/orphan")
     options = {"job": tmp_path, "sync": True, "sitemap": True}
     assert len(list(noxa.crawl(site.url(), **options))) == 2

@@ -31,7 +31,7 @@ def test_robots_rules_are_obeyed_and_each_refusal_is_a_page(site):
         "Disallow: /private\nAllow: /private/open\nDisallow: /*.php$\n"
     )
     site["/"] = html(links=["/private/a", "/private/open", "/x.php", "/detour"])
-    site["/private/open"] = html()
+    site["/private/open"] = html("Open.")
     site["/detour"] = redirect("/private/b")
     assert outcomes(site, noxa.crawl(site.url())) == {
         "/": "ok",
