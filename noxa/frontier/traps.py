@@ -73,9 +73,12 @@ class Traps:
                 self._frontier.resume(entry.pattern)
             return {}
         self._lengthen_streaks(entry, form, None if original else page)
+        patterns = {link: pattern for link in visit.links if (pattern := series_of(link))}
         if original and is_catch_all:
-            return dict.fromkeys(visit.links, f"the links of copies of {original.url}")
-        return {link: pattern for link in visit.links if (pattern := series_of(link))}
+            # Any one of these that is a real page speaks for all. Days do not speak for months.
+            others = (link for link in visit.links if not is_calendar_view(link))
+            patterns |= dict.fromkeys(others, f"the links of copies of {original.url}")
+        return patterns
 
     def _has_new_text(self, page: Page, series: str | None) -> bool:
         if series is None:

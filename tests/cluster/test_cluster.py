@@ -52,7 +52,7 @@ def test_starts_that_redirect_to_one_host_keep_its_pace(make_site, broker, start
     target, *starts = (make_site() for _ in range(5))
     for number, start in enumerate(starts):
         start["/"] = redirect(target.url(f"/{number}"), Set_Cookie=f"from{number}=1")
-        target[f"/{number}"] = html()
+        target[f"/{number}"] = html(f"Page {number}.")
     start_worker(broker)
     urls = [start.url().replace("//", f"//user{n}:pw@") for n, start in enumerate(starts)]
     with redis.Redis.from_url(broker).monitor() as monitor:
