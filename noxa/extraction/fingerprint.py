@@ -9,23 +9,30 @@ from noxa.core.calendars import is_calendar_view, without_dates
 from noxa.core.page import Page
 from noxa.core.url_variants import base_path, without_tokens
 
+_WORDS_THAT_OUTWEIGH_LINKS = 300
 _TELLING_WORDS = 50
 
 
-def content_digests(page: Page) -> list[int]:
-    """Pages alike in text still differ if they show or link to other files."""
+def content_digests(page: Page, links: list[str]) -> list[int]:
+    """Pages of one text differ if they show other images or, being short, link elsewhere.
+
+    `links` are those of the whole document.
+    """
     content, metadata = page.content, page.metadata
     url, title = metadata.url or "", metadata.title or ""
-    links = _link_targets((link.href for link in content.links), url)
+    is_short = metadata.word_count < _WORDS_THAT_OUTWEIGH_LINKS
+    targets = _link_targets([link.href for link in content.links], url) if is_short else []
     images = [_last_segment(image.src.partition(";")[0]) for image in content.images]
     text = str(_digest(content.plain_text, *images))
     # Under another name a page may have another title, and link to itself.
-    telling_links = links if metadata.word_count < _TELLING_WORDS else []
-    return [
-        _digest(text, title, *links),
-        _digest(text, metadata.canonical_url or url, *telling_links),
-        _unordered_digest(page, links + images),
+    telling_targets = targets if metadata.word_count < _TELLING_WORDS else []
+    digests = [
+        _digest(text, title, *targets),
+        _digest(text, metadata.canonical_url or url, *telling_targets),
     ]
+    if "?" in url or f"{url}?" in "\n".join(links):
+        digests.append(_unordered_digest(page, targets + images))
+    return digests
 
 
 def survey_digests(page: Page, links: list[str]) -> list[int]:
@@ -46,12 +53,13 @@ def _unordered_digest(page: Page, targets: list[str]) -> int:
 
 def _link_targets(links: Iterable[str], url: str) -> list[str]:
     """Without what varies with the page's own address: its anchors and sort links, the folder."""
-    own, targets = base_path(url), []
-    for link in links:
-        link = link.partition("#")[0]
-        if not link.startswith(own) or base_path(link) != own:
-            targets.append(_last_segment(without_tokens(link)))
-    return targets
+    own = base_path(url)
+    others = [
+        link
+        for link in {link.partition("#")[0] for link in links}
+        if not link.startswith(own) or base_path(link) != own
+    ]
+    return sorted({_last_segment(without_tokens(link) if "=" in link else link) for link in others})
 
 
 def _last_segment(url: str) -> str:

@@ -58,8 +58,12 @@ class Traps:
         """Count a visit, whose `page` still has its text. Returns its suspect links' patterns."""
         if visit.cause == "transient":
             return {}
+        series = series_of(visit.url)
+        is_ordinary = series is None and not (original or entry.pattern or "?" in entry.url)
+        if is_ordinary and page and page.ok and not self._unproductive:
+            return {}
         is_catch_all = original is not None and original.copies >= _CATCH_ALL_COPIES
-        series, form = series_of(visit.url), form_of(entry.url)
+        form = form_of(entry.url)
         has_news = page is not None and original is None and self._has_new_text(page, series)
         is_productive = has_news or (not is_catch_all and self._has_new_link(visit.links, series))
         if "?" in entry.url:

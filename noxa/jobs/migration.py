@@ -42,9 +42,9 @@ def _convert(database: sqlite3.Connection, definition: str, number: int, deliver
     execute("INSERT INTO job VALUES (json_set(?, '$.scope', 'origin'), ?, ?, ?, ?, ?)", row)
     if not finished:
         # So that the rest of the crawl gives no copies of them.
-        for url, text in execute("SELECT url, page FROM pages"):
-            digests = of_site(content_digests(decode_page(text)), bare_host(host_of(url)))
-            Duplicates(database).add_original(url, digests)
+        for url, text, links in execute("SELECT url, page, links FROM pages"):
+            digests = content_digests(decode_page(text), links.splitlines())
+            Duplicates(database).add_original(url, of_site(digests, bare_host(host_of(url))))
     execute(
         "INSERT INTO llm_failures SELECT key FROM pages "
         "WHERE json_extract(page, '$.llm.error') NOTNULL"

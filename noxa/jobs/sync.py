@@ -61,8 +61,10 @@ class Sync:
         """Give the visit the digests of the stored page, if that stays without being read anew."""
         if visit.digests or visit.cause == "gone":
             return None
-        page = stored_page(self._database, duplicate_key(visit.url))
-        visit.digests = of_site(content_digests(page), site) if page else []
+        query = "SELECT page, links FROM pages WHERE key = ?"
+        text, links = self._execute(query, (duplicate_key(visit.url),)).fetchone()
+        page = decode_page(text)
+        visit.digests = of_site(content_digests(page, links.splitlines()), site)
         return page
 
     def links_to_follow(self, entry: Entry, visit: Visit) -> list[str]:

@@ -33,7 +33,7 @@ class ExtractPage(Struct, tag=True):
             with_logout_links=self.with_logout_links,
         )
         if self.with_links and extraction.page.ok:
-            extraction.digests = content_digests(extraction.page)
+            extraction.digests = content_digests(extraction.page, extraction.links)
         return extraction
 
 
