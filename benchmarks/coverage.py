@@ -42,6 +42,7 @@ SITES = {
     "sphinx": static.sphinx,
     "hugo": static.hugo,
     "dokuwiki": wikis.dokuwiki,
+    "dokuwiki-new": partial(wikis.dokuwiki, is_new=True),
     "autoindex": static.autoindex,
 }
 

@@ -84,7 +84,8 @@ def mediawiki(*, short_urls: bool = False) -> Site:
     return Site(partial(php, built("mediawiki", sources, build), rules=rules), "/", pages)
 
 
-def dokuwiki() -> Site:
+def dokuwiki(*, is_new: bool = False) -> Site:
+    """For five days after an edit, a page says noindex. In a new wiki the start page does too."""
     names = [f"equipment:{name.lower()}" for name in _ARTICLES]
     ending = "\nSee also the [[cooling tower]].\n"
     edits = [("start", prose("start") + "".join(f"  * [[{name}]]\n" for name in names))]
@@ -95,7 +96,7 @@ def dokuwiki() -> Site:
     ]
     sources = {f"edits/{number}": text for number, (_, text) in enumerate(edits)}
     sources |= {
-        "conf/local.php": _DOKUWIKI_SETTINGS,
+        "conf/local.php": _DOKUWIKI_SETTINGS + ("" if is_new else "$conf['indexdelay'] = 0;\n"),
         # The installer's "open wiki": everyone may read and edit.
         "conf/acl.auth.php": "* @ALL 8\n",
         "conf/users.auth.php": "",

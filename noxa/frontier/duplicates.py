@@ -28,6 +28,9 @@ class Duplicates:
                 return Original(other, copies + 1)
         return None
 
+    def with_copies(self) -> set[str]:
+        return {url for (url,) in self._database.execute("SELECT url FROM digests WHERE copies")}
+
     def add_original(self, url: str, digests: list[int]) -> None:
         rows = [(digest, url) for digest in digests]
         self._database.executemany("REPLACE INTO digests VALUES (?, ?, 0)", rows)

@@ -8,6 +8,7 @@ import sqlite3
 from collections import Counter
 from contextlib import aclosing, closing
 
+from noxa.core.calendars import is_calendar_view
 from noxa.core.messages import Event, Finished, Mapped, Result
 from noxa.core.options import ANY_DEPTH
 from noxa.core.page import MapEntry, Outcome
@@ -17,6 +18,7 @@ from noxa.download.hop import FetchError, Hop
 from noxa.engine.loop import Crawl, local_scheduler
 from noxa.engine.sitemaps import SitemapReader
 from noxa.engine.visitor import LocalVisitor
+from noxa.frontier.duplicates import Duplicates
 from noxa.frontier.frontier import Frontier
 from noxa.frontier.omissions import links_left, skipped_patterns
 from noxa.frontier.scope import Scope
@@ -26,7 +28,7 @@ from noxa.spiders.base import BaseSpider
 _SITEMAP_NAME = re.compile(r"\.(xml|txt|gz)$")
 _SITEMAP_START = re.compile(rb"<(urlset|sitemapindex)\b|\A\s*https?://\S+\s")
 _LEFT_OUT = {
-    "duplicate": "copies of listed pages; `keep_duplicates` lists them",
+    "duplicate": "copies and empty calendar views; `keep_duplicates` lists them",
     "disallowed": "URLs that robots.txt disallows, that say noindex or that lead out of scope",
 }
 _LISTED_SCHEMA = "CREATE TABLE listed (key TEXT PRIMARY KEY) WITHOUT ROWID;"
@@ -125,6 +127,8 @@ class MapSpider(BaseSpider):
         )
 
         left_out: Counter[Outcome] = Counter()
+        # Only the end shows which of a calendar's views are one of many empty ones.
+        views: list[MapEntry] = []
 
         async def list_page(event: Event) -> None:
             assert isinstance(event, Result)
@@ -134,7 +138,11 @@ class MapSpider(BaseSpider):
             elif not page.ok:
                 self.run_context.notice(page.failure_line())
             elif page.metadata.url and self._scope.allows_path(page.metadata.url):
-                if _is_new(entry := MapEntry(page.metadata.url), database):
+                if not _is_new(entry := MapEntry(page.metadata.url), database):
+                    return
+                if is_calendar_view(entry.url) and not self.run_context.options.keep_duplicates:
+                    views.append(entry)
+                else:
                     await self._list([entry])
                 if self._is_full:
                     frontier.stop()
@@ -144,6 +152,9 @@ class MapSpider(BaseSpider):
         await crawl.run(self.run_context.named_urls)
         if crawl.named_failures:
             return Finished("the URL failed", crawl.named_failures)
+        copied = Duplicates(database).with_copies() if views else set()
+        await self._list([view for view in views if view.url not in copied])
+        left_out.update("duplicate" for view in views if view.url in copied)
         for text in skipped_patterns(database):
             self.run_context.notice(text)
         for outcome, count in left_out.items():

@@ -72,8 +72,9 @@ def test_a_trap_ends_and_is_reported_with_its_count(site, start, make, pattern):
 def test_a_map_of_a_calendar_ends(site):
     site["/"] = html("Home.", ["/cal?date=2025-06-01"])
     serve(site, days)
+    site["/cal?date=2025-06-08"] = html("Open day.")
     run = noxa.map(site.url())
-    assert len(list(run)) == 2
+    assert [entry.url for entry in run] == [site.url(), site.url("/cal?date=2025-06-08")]
     assert "/cal?date=*" in run.notices[0]
 
 
