@@ -105,3 +105,20 @@ def test_the_lack_of_a_worker_is_reported(broker, monkeypatch):
     with pytest.raises(noxa.EngineError, match="No worker answered"):
         dispatcher.Dispatcher(broker, notices.append).connect()
     assert "No worker" in notices[0]
+
+
+def test_scope_copies_noindex_and_traps_hold_in_a_cluster(site, broker, start_worker, tmp_path):
+    site["/docs/"] = html("Start.", ["/blog", "a?x=1", "old", "hidden", "a?action=edit"])
+    site["/docs/a"] = site["/docs/a?x=1"] = html("A.", head='<link rel=canonical href="a">')
+    site["/docs/old"], site["/blog"] = redirect("/blog"), html("Blog.")
+    site["/docs/hidden"] = reply(html("Hidden."), X_Robots_Tag="noindex")
+    start_worker(broker)
+    run = noxa.crawl(site.url("/docs/"), scope="path", job=tmp_path / "job", broker=broker)
+    assert {page.url.removeprefix(site.url("/docs/")): page.outcome for page in run} == {
+        "": "ok",
+        "a": "ok",
+        "a?x=1": "duplicate",
+        "old": "disallowed",
+        "hidden": "disallowed",
+    }
+    assert "action=edit" in run.notices[-1]

@@ -217,3 +217,29 @@ def test_a_map_lists_a_page_once_but_every_shell_for_scripts(site):
     run = noxa.map(site.url())
     assert {entry.url for entry in run} == set(map(site.url, ["/", "/app/a", "/app/b"]))
     assert "keep_duplicates" in run.notices[0]
+
+
+@pytest.mark.parametrize("seed", range(8))
+def test_each_content_is_given_once_whatever_the_canonicals_and_redirects(site, seed, tmp_path):
+    draw = random.Random(seed)
+    forms = ["/{}", "/{}/", "/{}/index.html", "/{}?ref=a", "/{}?sid=1", "/print/{}"]
+    paths = [form.format(number) for number in range(12) for form in forms]
+    linked, texts = draw.sample(paths, 45), {}
+    site["/"] = html("Home.", linked)
+    for path in paths:
+        head = canonical(draw.choice(paths)) if draw.random() < 0.6 else ""
+        if path.endswith(("/", "html")) and draw.random() < 0.3:
+            site[path] = redirect(f"/{path.split('/')[1]}")
+        else:
+            texts[path] = f"Text {draw.randrange(25)}."
+            site[path] = reply(html(texts[path], head=head), wait=draw.choice([0, 0, 0.03]))
+    options = {"job": tmp_path, "concurrency": draw.choice([1, 8])}
+    list(noxa.crawl(site.url(), max_pages=draw.randrange(2, 40), **options))
+    pages = list(noxa.crawl(site.url(), **options))
+    originals = {page.metadata.url: page.content.plain_text for page in pages if page.ok}
+    assert len(set(originals.values())) == sum(page.ok for page in pages)
+    assert {f"Title\n\n{texts[path]}" for path in linked if path in texts} <= {*originals.values()}
+    for page in pages[1:]:
+        text = texts[page.metadata.url.removeprefix(site.origin)]
+        assert originals[page.duplicate_of or page.metadata.url].endswith(text)
+    assert list(noxa.crawl(site.url(), sync=True, **options)) == []
