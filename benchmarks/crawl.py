@@ -33,13 +33,15 @@ def compare(title: str, root: Path, start: str, rounds: int) -> None:
         }
         memory = {name: run(argv, watch_memory=True).megabytes for name, argv in commands.items()}
         timings = side_by_side({n: partial(run, argv) for n, argv in commands.items()}, rounds)
-    rates = {name: timing.lines / timing.seconds for name, timing in timings.items()}
+    # noxa also writes a line for each frame that is missing, which is no page.
+    pages = {name: min(timing.lines, len(sizes)) for name, timing in timings.items()}
+    rates = {name: pages[name] / timing.seconds for name, timing in timings.items()}
     rows = [
         (
             name,
-            timings[name].lines,
+            pages[name],
             f"{rate:.0f}",
-            " to ".join(f"{timings[name].lines / s:.0f}" for s in reversed(timings[name].spread)),
+            " to ".join(f"{pages[name] / s:.0f}" for s in reversed(timings[name].spread)),
             f"{rates['noxa'] / rate:.2f}×",
             f"{memory[name]:.0f}",
         )
