@@ -30,6 +30,7 @@ _LOGOUT = lazy_pattern(
 )
 _SOURCE_ENDINGS = (".md", ".mdx", ".rst", ".adoc", ".md.txt", ".rst.txt", ".ipynb.txt")
 _WHOLE_SITE = "/llms-full.txt"
+_ANY_SOURCE = (*_SOURCE_ENDINGS, _WHOLE_SITE)
 # With no more, that file may be all that the site offers.
 _FEW_LINKS = 5
 
@@ -85,7 +86,7 @@ def is_logout_url(url: str) -> bool:
 
 def source_links(links: list[str], page_url: str) -> list[str]:
     """Those to the file that the page was made from, or to all the site's pages in one file."""
-    if not (sources := [link for link in links if link.endswith((*_SOURCE_ENDINGS, _WHOLE_SITE))]):
+    if not (sources := [link for link in links if link.endswith(_ANY_SOURCE)]):
         return []
     name = base_path(page_url).rpartition("/")[2]
     names = {name, "index"} if page_url.endswith(("/", "/index.html")) else {name}
