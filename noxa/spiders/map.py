@@ -68,7 +68,10 @@ class MapSpider(BaseSpider):
             if is_sitemap or self._is_full or (has_wanted and not reader.is_partial):
                 return self._finished("every sitemap is read")
             self._scope.folders.clear()
-            return await self._follow_links(database)
+            why = (
+                "the site's lists are partial" if reader.has_entries else "no sitemap could be read"
+            )
+            return await self._follow_links(database, why)
 
     async def _locate(self, url: str) -> tuple[str, bool, bool]:
         """Where the URL leads, whether it may be private, and if it is a sitemap."""
@@ -121,7 +124,7 @@ class MapSpider(BaseSpider):
             entry for entry in entries if rules.get(origin_of(entry.url), own).allows(entry.url)
         ]
 
-    async def _follow_links(self, database: sqlite3.Connection) -> Finished:
+    async def _follow_links(self, database: sqlite3.Connection, why: str) -> Finished:
         frontier = Frontier(
             database, local_scheduler(self.run_context), self._scope, ANY_DEPTH, None
         )
@@ -160,7 +163,7 @@ class MapSpider(BaseSpider):
         for outcome, count in left_out.items():
             self.run_context.notice(f"Left out {count:,} {_LEFT_OUT[outcome]}.")
         left = links_left(database, self._scope.kind)
-        return self._finished(f"no sitemap could be read, so links were followed{left}")
+        return self._finished(f"{why}, so links were followed{left}")
 
     @property
     def _is_full(self) -> bool:

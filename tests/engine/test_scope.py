@@ -129,3 +129,12 @@ def test_an_llms_txt_adds_only_the_pages_that_links_did_not_reach(site):
     site["/llms.txt"] = reply("# Site\n\n- [A](/a.md)\n- [B](/b.md)\n", content_type="text/plain")
     site["/b.md"] = reply("# B", content_type="text/markdown")
     assert set(by_path(site, noxa.crawl(site.url(), sitemap=True))) == {"/", "/a", "/b.md"}
+
+
+def test_a_map_says_why_it_followed_links(site):
+    serve(site, html)
+    for reason in ("no sitemap could be read", "the site's lists are partial"):
+        run = noxa.map(site.url("/docs/"), scope="path")
+        assert [entry.url for entry in run] == [site.url("/docs/")]
+        assert run.stop_reason == f"{reason}, so links were followed"
+        site["/sitemap.xml"] = reply(site.url("/blog/"), content_type="text/plain")
